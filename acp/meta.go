@@ -1,0 +1,89 @@
+package acp
+
+import "encoding/json"
+
+// Meta is the _meta of an update or a prompt's result. Bridge's additions are
+// its only member, and a stock client can ignore them all.
+type Meta struct {
+	Additions `json:"bridge"`
+}
+
+// Additions is what _meta.bridge may hold.
+type Additions struct {
+	// Turn, on an [InfoChange], records a step in a turn's life.
+	Turn *Turn `json:"turn,omitempty"`
+	// Approval, on a [ToolCallUpdate], records a request for permission or its end.
+	Approval *Approval `json:"approval,omitempty"`
+	// Notice marks a message as Bridge's own.
+	Notice bool `json:"notice,omitempty"`
+	// Abridged marks a tool call whose large fields were cut to head and tail.
+	Abridged bool `json:"abridged,omitempty"`
+	// Parent is the tool call on whose behalf this one runs, such as a sub-agent's.
+	Parent string `json:"parent,omitempty"`
+	// Tokens, on a [Usage], counts what the agent's thread has used in all.
+	Tokens uint64 `json:"tokens,omitempty"`
+}
+
+// A StopReason says why a turn ended.
+type StopReason string
+
+// The protocol's stop reasons.
+const (
+	EndTurn         StopReason = "end_turn"
+	MaxTokens       StopReason = "max_tokens"
+	MaxTurnRequests StopReason = "max_turn_requests"
+	Refusal         StopReason = "refusal"
+	Cancelled       StopReason = "cancelled"
+)
+
+// Stop reasons that the protocol lacks. They occur only in a [Turn].
+const (
+	Errored     StopReason = "error"
+	Interrupted StopReason = "interrupted"
+)
+
+// A TurnState is a stage in a turn's life.
+type TurnState string
+
+// The states of a turn.
+const (
+	TurnQueued  TurnState = "queued"
+	TurnHeld    TurnState = "held" // kept back until a client releases or drops it
+	TurnRunning TurnState = "running"
+	TurnEnded   TurnState = "ended"
+)
+
+// A Turn is one prompt and all that the agent does in answer.
+type Turn struct {
+	ID         string         `json:"id"`
+	State      TurnState      `json:"state"`
+	PromptID   string         `json:"promptId,omitempty"`
+	Prompt     []ContentBlock `json:"prompt,omitempty"` // while queued or held
+	Tool       *ToolRun       `json:"tool,omitempty"`   // in place of Prompt
+	StopReason StopReason     `json:"stopReason,omitempty"`
+	Error      string         `json:"error,omitempty"`
+}
+
+// A ToolRun asks Bridge to run one of its own tools, such as codex.run.
+type ToolRun struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+}
+
+// An ApprovalState is a stage in the life of a request for permission.
+type ApprovalState string
+
+// The states of an approval.
+const (
+	ApprovalOpen      ApprovalState = "open"
+	ApprovalAnswered  ApprovalState = "answered"
+	ApprovalDismissed ApprovalState = "dismissed" // a client chose no option
+	ApprovalWithdrawn ApprovalState = "withdrawn" // nobody waits for the answer any more
+)
+
+// An Approval is the timeline's record of a request for permission.
+type Approval struct {
+	ID     string            `json:"id"`
+	State  ApprovalState     `json:"state"`
+	Choice *PermissionOption `json:"choice,omitempty"`
+}
