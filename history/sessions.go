@@ -1,0 +1,153 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"math"
+
+	"acpbridge/acp"
+)
+
+// A Session is all that is stored about a session beside its log and its turns.
+type Session struct {
+	Log       Log
+	ID        string
+	Dir       string
+	Title     string
+	Mode      string
+	CreatedAt int64 // Unix milliseconds
+	UpdatedAt int64
+	// OpenFrom is 0 for a session at rest. Otherwise something is open that a
+	// crash would leave so, and all of it was recorded at or after this Seq.
+	OpenFrom int64
+	Settings
+}
+
+// Settings is the part of a [Session] that no query looks into.
+type Settings struct {
+	Access     string          `json:"access"`
+	Network    bool            `json:"network,omitempty"`
+	MCPServers []acp.MCPServer `json:"mcpServers,omitempty"`
+	// DirChosen is whether a client named the directory, rather than taking the default.
+	DirChosen bool `json:"dirChosen,omitempty"`
+	// Threads holds each agent's side of the conversation, by the agent's name.
+	Threads map[string]Thread `json:"threads,omitempty"`
+	// LastAgent is the agent that most recently took a prompt.
+	LastAgent string `json:"lastAgent,omitempty"`
+	// Briefed is the access level that the user was last told about.
+	Briefed string `json:"briefed,omitempty"`
+	// Plan is the latest plan, which a replay of the log's end may miss.
+	Plan []acp.PlanEntry `json:"plan,omitempty"`
+}
+
+// A Thread is what a session knows about one of its agents.
+type Thread struct {
+	ID       string        `json:"id,omitempty"`   // the agent's own name for the conversation
+	Seen     int64         `json:"seen,omitempty"` // the last Seq before another agent took over
+	Model    string        `json:"model,omitempty"`
+	Commands []acp.Command `json:"commands,omitempty"`
+}
+
+// Create stores a new session, and sets its Log.
+func (s *Store) Create(session *Session) error {
+	w := s.writer
+	err := w.transact(func() error {
+		err := w.conn.QueryRowContext(context.Background(),
+			`INSERT INTO sessions (id, cwd, title, mode, created_at, updated_at, open_from, settings)
+			VALUES (?, '', '', '', ?, 0, 0, '{}') RETURNING num`, session.ID, session.CreatedAt).Scan(&session.Log)
+		if err != nil {
+			return err
+		}
+		return w.saveSession(session)
+	})
+	if err != nil {
+		return fmt.Errorf("write history: %w", err)
+	}
+	return nil
+}
+
+func (w *writer) saveSession(s *Session) error {
+	settings, err := json.Marshal(s.Settings)
+	if err != nil {
+		return err
+	}
+	return w.exec(`UPDATE sessions SET cwd = ?, title = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
+		s.Dir, s.Title, s.Mode, s.UpdatedAt, s.OpenFrom, string(settings), s.Log)
+}
+
+// Session returns the session with the given id, or [ErrNotFound].
+func (s *Store) Session(ctx context.Context, id string) (Session, error) {
+	return one(s.sessions(ctx, "settings", `id = ?`, id))
+}
+
+// Unsettled returns the sessions in which something was left open, without their Settings.
+func (s *Store) Unsettled(ctx context.Context) ([]Session, error) {
+	return s.sessions(ctx, "'{}'", `open_from > 0`)
+}
+
+// A Query selects a page of sessions, the most recently updated first.
+type Query struct {
+	Dir   string   // only sessions in this directory, if set
+	After *Session // the last of the page before; only Log and UpdatedAt count
+	Limit int
+}
+
+// List returns the sessions that q selects, without their Settings.
+func (s *Store) List(ctx context.Context, q Query) ([]Session, error) {
+	where, args := `(updated_at, num) < (?, ?)`, []any{int64(math.MaxInt64), 0}
+	if q.After != nil {
+		args = []any{q.After.UpdatedAt, q.After.Log}
+	}
+	if q.Dir != "" {
+		where, args = where+` AND cwd = ?`, append(args, q.Dir)
+	}
+	return s.sessions(ctx, "'{}'", where+` ORDER BY updated_at DESC, num DESC LIMIT ?`, append(args, q.Limit)...)
+}
+
+func (s *Store) sessions(ctx context.Context, settings, where string, args ...any) ([]Session, error) {
+	all, err := collect(ctx, s.reader, scanSession,
+		`SELECT num, id, cwd, title, mode, created_at, updated_at, open_from, `+settings+` FROM sessions WHERE `+where, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read sessions: %w", err)
+	}
+	return all, nil
+}
+
+func scanSession(rows *sql.Rows) (s Session, err error) {
+	var settings []byte
+	if err := rows.Scan(&s.Log, &s.ID, &s.Dir, &s.Title, &s.Mode, &s.CreatedAt, &s.UpdatedAt, &s.OpenFrom, &settings); err != nil {
+		return s, err
+	}
+	err = json.Unmarshal(settings, &s.Settings)
+	return s, err
+}
+
+// Delete removes a session with all that it holds, and shrinks the file.
+func (s *Store) Delete(log Log) error {
+	w := s.writer
+	err := w.transact(func() error {
+		for _, table := range []string{"updates", "originals"} {
+			if err := w.exec(`DELETE FROM `+table+` WHERE key BETWEEN ? AND ?`, log.key(0), log.key(maxSeq)); err != nil {
+				return err
+			}
+		}
+		return w.exec(`DELETE FROM sessions WHERE num = ?`, log)
+	})
+	if err == nil {
+		err = w.shrink()
+	}
+	if err != nil {
+		return fmt.Errorf("delete session: %w", err)
+	}
+	return nil
+}
+
+// shrink gives the database's free pages back to the file system.
+func (w *writer) shrink() error {
+	w.Lock()
+	defer w.Unlock()
+	_, err := w.conn.ExecContext(context.Background(), `PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)`)
+	return err
+}

@@ -1,0 +1,173 @@
+package history
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"strings"
+
+	"acpbridge/acp"
+)
+
+// An Item is one thing in a transcript as a reader sees it: a whole message, a
+// tool call with its updates applied, or any other update.
+type Item struct {
+	Seq    int64 // where it began
+	At     int64
+	Update acp.Update
+}
+
+// A transcript lists a call where it began but with its outcome, so what follows
+// has to wait for that. These bound the waiting; a call that stays open for
+// longer is listed as it stands, and again when it ends.
+const (
+	foldItems = 1000
+	foldBytes = 4 << 20
+)
+
+// Fold turns a log's entries into the items of its transcript.
+func Fold(entries iter.Seq2[Entry, error]) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		f := folder{calls: map[string]*draft{}}
+		for e, err := range entries {
+			if err == nil {
+				err = f.add(e)
+			}
+			if err != nil {
+				yield(Item{}, err)
+				return
+			}
+			for len(f.waiting) > 0 && (!f.waiting[0].open || len(f.waiting) > foldItems || f.bytes > foldBytes) {
+				if !yield(f.take(), nil) {
+					return
+				}
+			}
+		}
+		for len(f.waiting) > 0 && yield(f.take(), nil) {
+		}
+	}
+}
+
+type folder struct {
+	waiting []*draft
+	bytes   int // in waiting
+	message *draft
+	calls   map[string]*draft // the open ones
+}
+
+// A draft is an item that may still grow.
+type draft struct {
+	first  Entry
+	open   bool
+	listed bool
+	bytes  int
+	text   strings.Builder
+	update acp.Update // unless it is text
+}
+
+func (f *folder) add(e Entry) error {
+	if e.Kind.IsText() {
+		if m := f.message; m == nil || m.listed || m.first.Message != e.Message {
+			f.endMessage()
+			f.message = f.begin(e)
+			f.message.open = true
+		}
+		f.message.text.WriteString(e.Body)
+		f.count(f.message, e)
+		return nil
+	}
+	u, err := e.Update()
+	if err != nil {
+		return err
+	}
+	if e.Kind == Media {
+		f.endMessage()
+	}
+	var d *draft
+	if change, ok := u.(acp.ToolCallUpdate); ok {
+		if d = f.calls[change.ID]; d == nil {
+			return nil // its call lies before the first entry, or has ended
+		}
+		call := d.update.(acp.ToolCall)
+		call.Apply(change)
+		if u = call; d.listed && call.Status.Final() {
+			d = nil
+		}
+	}
+	if d == nil {
+		d = f.begin(e)
+	}
+	d.update = u
+	f.count(d, e)
+	if call, ok := u.(acp.ToolCall); ok {
+		if d.open = !call.Status.Final(); d.open {
+			f.calls[call.ID] = d
+		} else {
+			delete(f.calls, call.ID)
+		}
+	}
+	return nil
+}
+
+func (f *folder) begin(e Entry) *draft {
+	d := &draft{first: e}
+	f.waiting = append(f.waiting, d)
+	return d
+}
+
+func (f *folder) count(d *draft, e Entry) {
+	if !d.listed {
+		d.bytes += len(e.Body)
+		f.bytes += len(e.Body)
+	}
+}
+
+func (f *folder) endMessage() {
+	if f.message != nil {
+		f.message.open, f.message = false, nil
+	}
+}
+
+func (f *folder) take() Item {
+	d := f.waiting[0]
+	f.waiting, f.bytes, d.listed = f.waiting[1:], f.bytes-d.bytes, true
+	item := Item{Seq: d.first.First(), At: d.first.At, Update: d.update}
+	if d.first.Kind.IsText() {
+		d.first.Body = d.text.String()
+		item.Update = d.first.chunk()
+	}
+	return item
+}
+
+// recentPages bounds how far back [Store.Recent] reads.
+const recentPages = 8
+
+// Recent returns the end of the transcript of the entries in (after, last], a
+// few megabytes at most, and whether that is all of it.
+func (s *Store) Recent(ctx context.Context, log Log, after, last int64) (_ []acp.Update, whole bool, _ error) {
+	var entries []Entry
+	for range recentPages {
+		page, err := s.page(ctx, "DESC", log.key(after+1), log.key(last), pageRows)
+		if err != nil {
+			return nil, false, err
+		}
+		if len(page) == 0 {
+			break
+		}
+		entries, last = append(entries, page...), page[len(page)-1].Seq-1
+	}
+	var updates []acp.Update
+	for item, err := range Fold(func(yield func(Entry, error) bool) {
+		for _, e := range slices.Backward(entries) {
+			if !yield(e, nil) {
+				return
+			}
+		}
+	}) {
+		if err != nil {
+			return nil, false, err
+		}
+		updates = append(updates, item.Update)
+	}
+	return updates, last <= after, nil
+}

@@ -1,0 +1,71 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"sync"
+)
+
+// A writer is the one connection that writes. It prepares each statement once,
+// BEGIN and COMMIT included, since parsing costs as much as a small commit.
+//
+// Writes take no context: they are short, and one that was abandoned half way
+// would leave its caller not knowing what is stored.
+type writer struct {
+	sync.Mutex // held for a whole transaction
+
+	db       *sql.DB
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+}
+
+func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &writer{db: db, conn: conn, prepared: map[string]*sql.Stmt{}}, nil
+}
+
+func (w *writer) exec(query string, args ...any) error {
+	stmt, ok := w.prepared[query]
+	if !ok {
+		var err error
+		if stmt, err = w.conn.PrepareContext(context.Background(), query); err != nil {
+			return err
+		}
+		w.prepared[query] = stmt
+	}
+	_, err := stmt.ExecContext(context.Background(), args...)
+	return err
+}
+
+// transact runs write in a transaction of its own.
+func (w *writer) transact(write func() error) error {
+	w.Lock()
+	defer w.Unlock()
+	return w.transactLocked(write)
+}
+
+func (w *writer) transactLocked(write func() error) error {
+	if err := w.exec("BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	err := write()
+	if err == nil {
+		err = w.exec("COMMIT")
+	}
+	if err != nil {
+		_ = w.exec("ROLLBACK") // fails if SQLite has rolled back already, as on a full disk
+	}
+	return err
+}
+
+func (w *writer) close() error {
+	var errs []error
+	for _, stmt := range w.prepared {
+		errs = append(errs, stmt.Close())
+	}
+	return errors.Join(append(errs, w.conn.Close(), w.db.Close())...)
+}
