@@ -1,0 +1,83 @@
+package process
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+)
+
+// MaxLine is the longest line that is read from a program. It leaves room for
+// 16 MiB of tool output, escaped and stated twice.
+const MaxLine = 64 << 20
+
+// Read returns the program's next line, which is valid until the next call. A
+// line longer than [MaxLine] is skipped. The error is io.EOF at the end.
+func (p *Process) Read() ([]byte, error) {
+	var long []byte // the line so far, if it is longer than the buffer
+	size := 0
+	for {
+		part, err := p.lines.ReadSlice('\n')
+		size += len(part)
+		more := errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case size == 0:
+			return nil, io.EOF
+		case size > MaxLine && more:
+			long = nil
+		case size > MaxLine:
+			slog.Warn("skipped a line of an agent's output", "bytes", size, "limit", MaxLine)
+			long, size = nil, 0
+		case more:
+			long = append(long, part...)
+		case long != nil:
+			return append(long, part...), nil
+		default:
+			return part, nil
+		}
+	}
+}
+
+// readOutput reads the program's output. Once the program is gone it waits only
+// briefly for more, in case a process that could not be killed holds the pipe.
+func (p *Process) readOutput(b []byte) (int, error) {
+	select {
+	case <-p.done:
+		_ = p.output.SetReadDeadline(time.Now().Add(stopGrace)) // if this fails, so does the read
+	default:
+	}
+	return p.output.Read(b)
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(b []byte) (int, error) { return f(b) }
+
+// tailSize is how much of a program's standard error is kept: enough for the
+// reason why it failed, little enough for a chat message.
+const tailSize = 2000
+
+// A tail remembers the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex // guards last
+	last []byte
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.last = append(t.last, b...)
+	if extra := len(t.last) - tailSize; extra > 0 {
+		t.last = t.last[:copy(t.last, t.last[extra:])]
+	}
+	return len(b), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSpace(strings.ToValidUTF8(string(t.last), ""))
+}
