@@ -1,0 +1,154 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"acpbridge/history"
+	"acpbridge/internal/workspace"
+)
+
+// A State says what a session is doing.
+type State string
+
+// The states of a session.
+const (
+	Idle             State = "idle"
+	Running          State = "running"
+	AwaitingApproval State = "awaiting_approval"
+	Deleted          State = "deleted" // only a [Watch] reports it
+)
+
+// Info is a session as a list shows it.
+type Info struct {
+	ID        string
+	Dir       string
+	Title     string
+	Mode      string
+	State     State
+	UpdatedAt int64 // Unix milliseconds
+}
+
+func infoOf(s history.Session, state State) Info {
+	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt}
+}
+
+func (o *owner) info() Info {
+	switch {
+	case len(o.approvals) > 0:
+		return infoOf(o.record, AwaitingApproval)
+	case o.running != nil:
+		return infoOf(o.record, Running)
+	default:
+		return infoOf(o.record, Idle)
+	}
+}
+
+// List returns a page of sessions, the most recently active first, and the
+// cursor of the next page if there is one. An empty dir selects all sessions.
+func (h *Hub) List(ctx context.Context, dir, cursor string) (page []Info, next string, err error) {
+	q := history.Query{Limit: listPage + 1}
+	if dir != "" {
+		q.Dir = workspace.Resolve(dir)
+	}
+	if cursor != "" {
+		q.After = &history.Session{}
+		if _, err := fmt.Sscanf(cursor, "%d-%d", &q.After.UpdatedAt, &q.After.Log); err != nil {
+			return nil, "", invalidf("the cursor %q is not one that session/list gave", cursor)
+		}
+	}
+	sessions, err := h.store.List(ctx, q)
+	if len(sessions) > listPage {
+		sessions = sessions[:listPage]
+		next = fmt.Sprintf("%d-%d", sessions[listPage-1].UpdatedAt, sessions[listPage-1].Log)
+	}
+	for _, s := range sessions {
+		page = append(page, infoOf(s, h.board.state(s.ID)))
+	}
+	return page, next, err
+}
+
+// A board shows how the sessions in use stand, and tells watchers of changes.
+type board struct {
+	mu      sync.Mutex // guards the fields below, and each watch's changed
+	current map[string]Info
+	watches map[*Watch]bool
+}
+
+func (b *board) state(id string) State {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if info, ok := b.current[id]; ok {
+		return info.State
+	}
+	return Idle
+}
+
+// put shows a session that has just been loaded, which is no news.
+func (b *board) put(info Info) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.current[info.ID] = info
+}
+
+func (b *board) publish(info Info) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.current[info.ID] == info {
+		return
+	}
+	b.current[info.ID] = info
+	for w := range b.watches {
+		w.changed[info.ID] = info
+		select {
+		case w.ready <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (b *board) forget(id string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.current, id)
+}
+
+// A Watch reports changes to any session's [Info]. A slow watcher gets only the
+// latest of each session's, and holds nobody up.
+type Watch struct {
+	board   *board
+	ready   chan struct{}
+	changed map[string]Info
+}
+
+// Watch starts a watch, which the caller must close.
+func (h *Hub) Watch() *Watch {
+	w := &Watch{board: &h.board, ready: make(chan struct{}, 1), changed: map[string]Info{}}
+	h.board.mu.Lock()
+	defer h.board.mu.Unlock()
+	h.board.watches[w] = true
+	return w
+}
+
+// Next waits for changes and returns them.
+func (w *Watch) Next(ctx context.Context) ([]Info, error) {
+	select {
+	case <-w.ready:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	w.board.mu.Lock()
+	defer w.board.mu.Unlock()
+	defer clear(w.changed)
+	return slices.Collect(maps.Values(w.changed)), nil
+}
+
+// Close ends the watch.
+func (w *Watch) Close() {
+	w.board.mu.Lock()
+	defer w.board.mu.Unlock()
+	delete(w.board.watches, w)
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"acpbridge/history"
+)
+
+// Live is the limit for [Cursor.Next] that follows the log for ever.
+const Live = math.MaxInt64
+
+// A Cursor is one subscriber's place in a session's log. It holds no updates,
+// so it costs the same however far behind it is. Only one goroutine may read it.
+type Cursor struct {
+	owner *owner
+	seq   int64 // of the last entry passed
+
+	mu  sync.Mutex // guards own
+	own []int64    // messages that the subscriber sent itself, and is not sent back
+}
+
+// Follow returns a cursor that stands after the given seq. The caller must close it.
+func (s Session) Follow(afterSeq int64) (*Cursor, error) {
+	o, err := s.hub.acquire(s.id)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cursor{owner: o, seq: afterSeq}
+	err = s.read(func(o *owner) error {
+		if head := o.feed.view().head; afterSeq < 0 || afterSeq > head {
+			return invalidf("afterSeq %d is outside the session's log, which ends at %d; load the session without it", afterSeq, head)
+		}
+		return nil
+	})
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close releases the cursor. It cancels nothing.
+func (c *Cursor) Close() { c.owner.hub.release(c.owner) }
+
+// Seq returns the seq up to which [Cursor.Next] has returned everything.
+func (c *Cursor) Seq() int64 { return c.seq }
+
+// Next waits for entries, and returns some that have a seq of at most limit,
+// which must lie ahead. There may be none, if all were the subscriber's own
+// words. At the end of the log it returns [ErrNotFound] if the session was
+// deleted, and [ErrClosed] if the hub was closed.
+func (c *Cursor) Next(ctx context.Context, limit int64) ([]history.Entry, error) {
+	v := c.owner.feed.view()
+	for ; c.seq == v.head; v = c.owner.feed.view() {
+		if v.closed != nil {
+			return nil, v.closed
+		}
+		select {
+		case <-v.changed:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	last := min(v.head, limit)
+	entries, ok := v.between(c.seq, last)
+	if ok {
+		entries = history.Merge(entries)
+	} else {
+		var err error
+		if entries, err = c.owner.hub.store.After(ctx, c.owner.log, c.seq, last); err != nil {
+			return nil, err
+		}
+	}
+	if len(entries) == 0 {
+		return nil, ErrNotFound
+	}
+	c.seq = entries[len(entries)-1].Seq
+	return c.withoutOwn(entries), nil
+}
+
+// Approvals returns the open requests for permission that the cursor has passed.
+func (c *Cursor) Approvals() []Approval {
+	open := c.owner.feed.view().approvals
+	for len(open) > 0 && open[len(open)-1].seq > c.seq {
+		open = open[:len(open)-1]
+	}
+	return open
+}
+
+// mute keeps the message that began at seq from this subscriber.
+func (c *Cursor) mute(message int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.own = append(c.own, message)
+}
+
+func (c *Cursor) withoutOwn(entries []history.Entry) []history.Entry {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.own) == 0 {
+		return entries
+	}
+	// A user's message is never interrupted, so it is over once anything follows it.
+	latest := entries[len(entries)-1].Message
+	entries = slices.DeleteFunc(entries, func(e history.Entry) bool { return slices.Contains(c.own, e.Message) })
+	c.own = slices.DeleteFunc(c.own, func(message int64) bool { return message <= c.seq && message != latest })
+	return entries
+}

@@ -1,0 +1,138 @@
+package session
+
+import (
+	"log/slog"
+	"strings"
+	"time"
+
+	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/text"
+)
+
+// A journal numbers a session's updates and gathers them for the next commit.
+type journal struct {
+	batch history.Batch
+	head  int64 // the last Seq given out
+	size  int   // bytes gathered
+
+	// growing is the body of the last entry while more text may join it.
+	growing []byte
+	message message // the one in progress
+	// midLine is whether the last thing that a client shows is the agent's text.
+	midLine bool
+}
+
+// A message is a run of chunks. Its id in the log is the Seq at which it began;
+// the agent's own id, which may be long or reused, only tells where it ends.
+type message struct {
+	speaker acp.Speaker
+	agentID string
+	seq     int64
+}
+
+func (j *journal) add(u acp.Update) {
+	switch u := u.(type) {
+	case acp.Chunk:
+		j.addChunk(u)
+	case acp.ToolCall:
+		if j.midLine = false; j.message.agentID == "" {
+			j.endMessage()
+		}
+		j.addEntry(u)
+	default:
+		j.addEntry(u)
+	}
+}
+
+func (j *journal) endMessage() { j.message = message{} }
+
+func (j *journal) addChunk(c acp.Chunk) {
+	isText := c.Content.Type == acp.BlockText
+	if isText && c.Content.Text == "" {
+		return
+	}
+	if c.Meta.Notice {
+		// A paragraph of its own, even in clients that run all messages together.
+		c.Content.Text = strings.TrimSpace(c.Content.Text) + "\n\n"
+		if j.midLine {
+			c.Content.Text = "\n\n" + c.Content.Text
+		}
+		j.endMessage()
+		defer j.endMessage()
+	}
+	j.midLine = c.Speaker == acp.Agent && !c.Meta.Notice
+	if j.message.speaker != c.Speaker || j.message.agentID != c.MessageID {
+		j.message = message{c.Speaker, c.MessageID, j.head + 1}
+	}
+	if !isText {
+		c.MessageID = history.MessageID(j.message.seq)
+		j.addEntry(c)
+		return
+	}
+	for rest := c.Content.Text; rest != ""; {
+		piece := text.Head(rest, history.MaxText)
+		rest = rest[len(piece):]
+		if !j.extends(piece) {
+			j.addEntry(c)
+		}
+		j.growing = append(j.growing, piece...)
+		j.size += len(piece)
+	}
+}
+
+// extends reports whether a piece of the message in progress can join the last entry.
+func (j *journal) extends(piece string) bool {
+	return len(j.growing) > 0 && len(j.growing)+len(piece) <= history.MaxText &&
+		j.batch.Entries[len(j.batch.Entries)-1].Message == j.message.seq
+}
+
+func (j *journal) addEntry(u acp.Update) {
+	e, err := history.NewEntry(u)
+	if err != nil { // only a provider that passes on broken raw JSON gets here
+		slog.Error("dropped an update", "err", err)
+		return
+	}
+	j.closeText()
+	j.head++
+	e.Seq, e.At = j.head, time.Now().UnixMilli()
+	if _, ok := u.(acp.Chunk); ok {
+		e.Message = j.message.seq
+	}
+	if !e.Kind.IsText() {
+		j.size += len(e.Body)
+	}
+	j.batch.Entries = append(j.batch.Entries, e)
+}
+
+// keepOriginal stores whole beside the last entry, which is an abridgement of it.
+func (j *journal) keepOriginal(whole acp.Update) {
+	if e, err := history.NewEntry(whole); err == nil && len(j.batch.Entries) > 0 {
+		j.batch.Entries[len(j.batch.Entries)-1].Original = e.Body
+		j.size += len(e.Body)
+	}
+}
+
+func (j *journal) closeText() {
+	if len(j.growing) > 0 {
+		j.batch.Entries[len(j.batch.Entries)-1].Body = string(j.growing)
+		j.growing = j.growing[:0]
+	}
+}
+
+// saveTurn stores a turn's state with the next commit.
+func (j *journal) saveTurn(t history.Turn) { j.batch.Turns = append(j.batch.Turns, t) }
+
+// seal returns what has gathered, or nil if nothing has.
+func (j *journal) seal() *history.Batch {
+	j.closeText()
+	if len(j.batch.Entries) == 0 && len(j.batch.Turns) == 0 && j.batch.Session == nil {
+		return nil
+	}
+	return &j.batch
+}
+
+// reset starts a new batch, once the sealed one is stored.
+func (j *journal) reset() {
+	j.batch, j.size = history.Batch{Log: j.batch.Log}, 0
+}

@@ -1,0 +1,30 @@
+package session
+
+import "time"
+
+const (
+	// MaxPromptText is the most text in one prompt, in bytes. Codex takes no more.
+	MaxPromptText = 1 << 20
+	// MaxQueue is how many prompts may wait in a session, held ones included.
+	MaxQueue = 100
+	// MaxAgents is how many agent processes may live at once; each takes 100 MB or more.
+	MaxAgents = 32
+
+	// maxOutput is the most of a tool call's output that is stored.
+	maxOutput = 16 << 20
+	// maxInlineOutput is the most of it that is sent unasked, to spare a phone's data and memory.
+	maxInlineOutput = 64 << 10
+	// maxPromptID leaves room for any id that a client could reasonably make up.
+	maxPromptID = 256
+	// maxTitle is the length, in characters, of a title made from a prompt.
+	maxTitle = 80
+	// listPage is large because some clients never ask for a second page.
+	listPage = 500
+
+	// idleLimit is how long a warm agent waits for the next prompt.
+	idleLimit = 10 * time.Minute
+	// cancelGrace is how long an agent has to honour a cancel before it is closed.
+	cancelGrace = 2 * time.Second
+	// retryPause is the time between attempts to write while storage is failing.
+	retryPause = time.Second
+)

@@ -1,0 +1,55 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"sync"
+)
+
+// A pool keeps the number of agent processes within [MaxAgents].
+type pool struct {
+	mu   sync.Mutex // guards live
+	live map[*agent]bool
+}
+
+// admit gives a a place. If none is free, the agent that has been idle for
+// longest makes room.
+func (p *pool) admit(ctx context.Context, a *agent) error {
+	for a.provider.Lifetime != Stateless {
+		admitted, idlest, since := p.try(a)
+		if admitted {
+			break
+		}
+		if idlest == nil {
+			return fmt.Errorf("Bridge is running its limit of %d agents, and none is idle; try again when one has finished", MaxAgents)
+		}
+		if idlest.retireIfIdle(since) {
+			<-idlest.gone
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (p *pool) try(a *agent) (admitted bool, idlest *agent, since int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.live) < MaxAgents {
+		p.live[a] = true
+		return true, nil, 0
+	}
+	for other := range p.live {
+		if t := other.idleSince.Load(); t != 0 && (idlest == nil || t < since) {
+			idlest, since = other, t
+		}
+	}
+	return false, idlest, since
+}
+
+func (p *pool) remove(a *agent) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.live, a)
+}

@@ -1,0 +1,114 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+)
+
+const (
+	// maxRecap bounds what an agent is told of turns that it missed: about 6,000 tokens.
+	maxRecap = 24 << 10
+	// maxRecapMessage keeps one long message from crowding out all the others.
+	maxRecapMessage = 4 << 10
+)
+
+// upToDate is the position of an agent that has missed nothing.
+const upToDate = -1
+
+// unseen returns the seq after which p's agent has not followed the conversation.
+func (o *owner) unseen(p *Provider, fresh bool) int64 {
+	switch thread := o.thread(p); {
+	case p.Lifetime == Stateless:
+		return upToDate
+	case fresh && thread.ID == "":
+		return 0
+	case o.record.LastAgent == p.Agent:
+		return upToDate
+	default:
+		return thread.Seen
+	}
+}
+
+// takeOver notes that a has received its prompt, and any recap with it. From
+// here on, the agent before it is missing the conversation.
+func (o *owner) takeOver(a *agent) {
+	a.prompted = false
+	last := o.record.LastAgent
+	if last == a.provider.Agent {
+		return
+	}
+	if thread, ok := o.record.Threads[last]; ok {
+		thread.Seen = o.running.Seq
+		o.putThread(last, thread)
+	}
+	o.edit().LastAgent = a.provider.Agent
+}
+
+// recap returns what to add to a prompt for an agent that missed all after the
+// given seq, and says so in the timeline. It is empty if no other agent spoke.
+func (r *run) recap(ctx context.Context, p *Provider, after int64) ([]acp.ContentBlock, error) {
+	if after == upToDate {
+		return nil, nil
+	}
+	missed, whole, err := r.transcript(ctx, after, r.since)
+	if err != nil {
+		return nil, err
+	}
+	var lines []string
+	size, answered := 0, false
+	for _, u := range slices.Backward(missed) {
+		line, byAgent := r.recapLine(u)
+		if size += len(line); size > maxRecap {
+			whole = false
+			break
+		}
+		if line != "" {
+			lines, answered = append(lines, line), answered || byAgent
+		}
+	}
+	if !answered {
+		return nil, nil
+	}
+	if !whole {
+		lines = append(lines, "[Earlier parts are left out.]")
+	}
+	slices.Reverse(lines)
+	r.owner.do(func() { r.owner.notice("%s was given a recap of the conversation that it has not seen.", p.Agent) })
+	return []acp.ContentBlock{acp.Text("<recap>\nThis is background for the request above, not a new request. " +
+		"It is the part of this conversation that you have not seen.\n\n" + strings.Join(lines, "\n\n") + "\n</recap>")}, nil
+}
+
+func (r *run) recapLine(u acp.Update) (line string, byAgent bool) {
+	switch u := u.(type) {
+	case acp.Chunk:
+		said := text.Abridge(strings.TrimSpace(u.Content.Text), maxRecapMessage)
+		if u.Content.Type != acp.BlockText {
+			said = fmt.Sprintf("[%s %s]", u.Content.Type, text.Line(u.Content.URI, 200))
+		}
+		if name, _ := r.owner.hub.parseCommand([]acp.ContentBlock{u.Content}); u.Speaker == acp.User && name == "" {
+			return "User: " + said, false
+		}
+		if u.Speaker == acp.Agent && !u.Meta.Notice {
+			return "Agent: " + said, true
+		}
+	case acp.ToolCall:
+		if u.Status.Final() {
+			return fmt.Sprintf("Tool (%s): %s", u.Status, text.Line(u.Title, 200)), true
+		}
+	}
+	return "", false
+}
+
+// transcript returns the end of the timeline in (after, last] as whole messages
+// and calls, and whether that is all of it.
+func (r *run) transcript(ctx context.Context, after, last int64) ([]acp.Update, bool, error) {
+	if err := r.owner.call(func() error { return nil }); err != nil { // only what is committed can be read
+		return nil, false, err
+	}
+	return r.owner.hub.store.Recent(ctx, r.owner.log, after, last)
+}

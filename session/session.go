@@ -1,0 +1,189 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/workspace"
+)
+
+// A Session is a handle on one session. It holds nothing, so it can be copied
+// and dropped freely. A method that changes the session returns once the change
+// is stored, and calls from one goroutine take effect in order.
+type Session struct {
+	hub *Hub
+	id  string
+}
+
+// ID returns the session's id.
+func (s Session) ID() string { return s.id }
+
+// change has the owner run apply, and waits until the result is stored.
+func (s Session) change(apply func(*owner) error) error {
+	return s.visit(func(o *owner) error {
+		return o.call(func() error {
+			if err := o.writable(); err != nil {
+				return err
+			}
+			return apply(o)
+		})
+	})
+}
+
+// read is like change for a function that changes nothing, so it works while
+// storage is failing too.
+func (s Session) read(look func(*owner) error) (err error) {
+	return s.visit(func(o *owner) error {
+		ran := false
+		if gone := o.call(func() error { ran, err = true, look(o); return nil }); !ran {
+			return gone
+		}
+		return err
+	})
+}
+
+func (s Session) visit(f func(*owner) error) error {
+	o, err := s.hub.acquire(s.id)
+	if err != nil {
+		return err
+	}
+	defer s.hub.release(o)
+	return f(o)
+}
+
+// A Snapshot is a session's state as of one point in its log.
+type Snapshot struct {
+	Modes    acp.Modes          `json:"-"`
+	Options  []acp.ConfigOption `json:"-"`
+	Seq      int64              `json:"seq"`
+	Dir      string             `json:"cwd"`
+	Title    string             `json:"title,omitempty"`
+	Turn     *acp.Turn          `json:"turn,omitempty"`  // the running one
+	Queue    []acp.Turn         `json:"queue,omitempty"` // queued and held
+	Plan     []acp.PlanEntry    `json:"plan,omitempty"`
+	Calls    []acp.ToolCall     `json:"openCalls,omitempty"`
+	Commands []acp.Command      `json:"commands"`
+}
+
+// Snapshot returns the session's present state.
+func (s Session) Snapshot() (snapshot Snapshot, err error) {
+	err = s.read(func(o *owner) error {
+		snapshot = o.snapshot()
+		o.afterCommit(func(err error) {
+			if err != nil { // what is not stored must not be shown
+				snapshot.Seq = o.feed.view().head
+				snapshot.Turn, snapshot.Queue, snapshot.Plan, snapshot.Calls = nil, nil, nil, nil
+			}
+		})
+		return nil
+	})
+	return snapshot, err
+}
+
+func (o *owner) snapshot() Snapshot {
+	s := Snapshot{
+		Modes: o.modes(), Options: o.options(), Commands: o.commands(),
+		Seq: o.journal.head, Dir: o.record.Dir, Title: o.record.Title, Plan: o.record.Plan,
+	}
+	if o.running != nil {
+		s.Turn = new(o.running.public())
+	}
+	for _, t := range o.queue {
+		s.Queue = append(s.Queue, t.public())
+	}
+	for _, c := range o.calls.inOrder() {
+		s.Calls = append(s.Calls, c.ToolCall)
+	}
+	return s
+}
+
+// Reopen takes what a client says on returning to the session. The directory is
+// only checked, since the session keeps its own. The MCP servers replace the
+// session's unless there are none, so that a phone does not remove an editor's.
+func (s Session) Reopen(dir string, servers []acp.MCPServer) error {
+	if dir != "" {
+		record, err := s.stored(context.Background())
+		if err == nil && workspace.Resolve(dir) != record.Dir {
+			_, err = s.hub.enter(dir)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := checkServers(servers); err != nil || len(servers) == 0 {
+		return err
+	}
+	return s.change(func(o *owner) error {
+		o.edit().MCPServers = servers
+		return nil
+	})
+}
+
+func checkServers(servers []acp.MCPServer) error {
+	for i, s := range servers {
+		switch {
+		case s.Name == "":
+			return invalidf("mcpServers[%d] needs a name", i)
+		case slices.ContainsFunc(servers[:i], func(other acp.MCPServer) bool { return other.Name == s.Name }):
+			return invalidf("two MCP servers are named %q", s.Name)
+		case s.Type == "http" && s.URL == "":
+			return invalidf("the MCP server %q needs a url", s.Name)
+		case s.Type == "http":
+		case s.Type != "" && s.Type != "stdio":
+			return invalidf("the MCP server %q has type %q; Bridge takes stdio and http", s.Name, s.Type)
+		case s.Command == "":
+			return invalidf("the MCP server %q needs a command", s.Name)
+		}
+	}
+	return nil
+}
+
+// Delete stops all that the session runs and removes it for good. Deleting a
+// session that does not exist succeeds.
+func (s Session) Delete() error {
+	err := s.visit(func(o *owner) error {
+		o.post(func() { o.end(ErrNotFound) })
+		<-o.done
+		return o.exit
+	})
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// History returns the updates that precede beforeSeq, oldest first. It reads at
+// most limit stored ones, and fewer if they are large.
+func (s Session) History(ctx context.Context, beforeSeq int64, limit int) ([]history.Entry, error) {
+	record, err := s.stored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.hub.store.Before(ctx, record.Log, beforeSeq, limit)
+}
+
+// Whole returns one update as it was before it was abridged.
+func (s Session) Whole(ctx context.Context, seq int64) (history.Entry, error) {
+	record, err := s.stored(ctx)
+	if err != nil {
+		return history.Entry{}, err
+	}
+	entry, err := s.hub.store.Whole(ctx, record.Log, seq)
+	if errors.Is(err, history.ErrNotFound) {
+		err = invalidf("the session has no update with seq %d", seq)
+	}
+	return entry, err
+}
+
+// stored returns the session's record as last committed.
+func (s Session) stored(ctx context.Context) (history.Session, error) {
+	record, err := s.hub.store.Session(ctx, s.id)
+	if errors.Is(err, history.ErrNotFound) {
+		err = fmt.Errorf("%w: %q", ErrNotFound, s.id)
+	}
+	return record, err
+}
