@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/client"
+)
+
+func acpCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "acp",
+		Short: "Relay ACP between standard input and output and the server",
+		Long: `Relay ACP between standard input and output and the running server, a message
+to a line. Name this command as the agent in Zed, acpx or any other client that
+starts its agent itself. Turns go on when the client exits.`,
+		Example: `  acpx --agent "bridge acp" exec "Explain this repository"`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			target, err := client.Find(g.dir())
+			if err != nil {
+				return err
+			}
+			return target.Relay(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
+		},
+	}
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"acpbridge/internal/config"
+	"acpbridge/internal/text"
+	"acpbridge/providers/assistant"
+	"acpbridge/providers/codex"
+	"acpbridge/session"
+)
+
+// An agent is something that Bridge can run, in one mode or several.
+type agent struct {
+	describe func(context.Context) (string, error) // what is installed, or why nothing is
+	modes    []session.Provider
+}
+
+// installedAgents is the one place that knows the providers by name.
+func installedAgents(settings config.Config) ([]agent, error) {
+	codexCLI := codex.New(settings.Codex.Command, nil)
+	return []agent{
+		{func(context.Context) (string, error) { return "no chat model is configured", nil }, []session.Provider{assistant.New()}},
+		{codexCLI.Describe, []session.Provider{codexCLI.Exec()}},
+	}, nil
+}
+
+// describeAgents prints a line for each agent, asking them all at once.
+func describeAgents(ctx context.Context, out io.Writer, agents []agent) {
+	lines := make([]chan string, len(agents))
+	for i, a := range agents {
+		lines[i] = make(chan string, 1)
+		go func() {
+			found, err := a.describe(ctx)
+			if err != nil {
+				found = err.Error()
+			}
+			lines[i] <- fmt.Sprintf("  %-11s %s\n", a.modes[0].Agent, text.Line(found, 300))
+		}()
+	}
+	for _, next := range lines {
+		if line := <-next; ctx.Err() == nil {
+			fmt.Fprint(out, line)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/acp"
+	"acpbridge/internal/client"
+	"acpbridge/internal/console"
+	"acpbridge/session"
+)
+
+// exitCancelled is the shell's status for a command that Ctrl-C ended.
+const exitCancelled = exitCode(130)
+
+func askCommand(g *globals) *cobra.Command {
+	var sessionID, mode string
+	cmd := &cobra.Command{
+		Use:   "ask [flags] PROMPT",
+		Short: "Send a prompt and stream the turn",
+		Long: `Send a prompt and stream the turn. The answer goes to standard output; thoughts,
+tool calls and approvals go to standard error. A PROMPT of "-" is read from
+standard input, and one that starts with a dash needs "--" before it.
+
+A new session works in the current directory, or in the first workspace if that
+is outside them all. Ctrl-C cancels the turn.
+
+The exit status is 0 if the turn ended normally, 130 if it was cancelled, else 1.`,
+		Example: `  bridge ask --mode codex "Why does the build fail?"
+  bridge ask --session ID "Fix it"`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New(`ask needs a prompt, as in: bridge ask "Why does the build fail?"`)
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			prompt, err := readPrompt(args, cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			screen := console.New(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			c, err := g.connect(cmd.Context(), screen.Handle)
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			id, err := openSession(cmd.Context(), c, screen, sessionID, mode)
+			if err != nil {
+				return err
+			}
+			err = ask(cmd.Context(), c, id, prompt)
+			if screen.Aside(""); sessionID == "" {
+				screen.Aside("To go on: bridge ask --session " + id + " PROMPT")
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&sessionID, "session", "", "continue the session `ID` (default: a new one)")
+	cmd.Flags().StringVar(&mode, "mode", "", "switch the session to the mode `ID` first")
+	return cmd
+}
+
+func readPrompt(args []string, stdin io.Reader) (string, error) {
+	prompt := strings.Join(args, " ")
+	if prompt == "-" {
+		input, err := io.ReadAll(io.LimitReader(stdin, session.MaxPromptText+1))
+		if err != nil {
+			return "", err
+		}
+		if prompt = string(input); len(prompt) > session.MaxPromptText {
+			return "", fmt.Errorf("the prompt is over the limit of %d MiB", session.MaxPromptText>>20)
+		}
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return "", errors.New("the prompt is empty")
+	}
+	return prompt, nil
+}
+
+// openSession returns the session to use, which is new if id is empty.
+func openSession(ctx context.Context, c *client.Client, screen *console.Console, id, mode string) (_ string, err error) {
+	fresh := id == ""
+	if fresh {
+		if id, err = newSession(ctx, c, screen); err != nil {
+			return "", err
+		}
+	}
+	if mode != "" {
+		err = c.Call(ctx, "session/set_mode", object{"sessionId": id, "modeId": strings.ToLower(mode)}, nil)
+	}
+	if err != nil && fresh { // a typo should not leave an empty session behind
+		err = errors.Join(err, c.Call(ctx, "session/delete", object{"sessionId": id}, nil))
+	}
+	return id, err
+}
+
+func newSession(ctx context.Context, c *client.Client, screen *console.Console) (string, error) {
+	var created struct {
+		SessionID string
+		Meta      struct{ Bridge session.Snapshot } `json:"_meta"`
+	}
+	create := func(dir string) error {
+		return c.Call(ctx, "session/new", object{"cwd": dir, "mcpServers": []any{}}, &created)
+	}
+	err := create(absolute("."))
+	if refusal, ok := errors.AsType[*acp.Error](err); ok && refusal.Code == acp.CodeInvalidParams {
+		if err = create("/"); err == nil {
+			screen.Aside("This directory is not in a workspace; working in " + created.Meta.Bridge.Dir)
+		}
+	}
+	return created.SessionID, err
+}
+
+// ask runs one turn. The first Ctrl-C cancels it, and the second stops waiting.
+func ask(ctx context.Context, c *client.Client, id, prompt string) error {
+	interrupted, restore := signal.NotifyContext(ctx, os.Interrupt)
+	defer restore()
+	call := c.Start("session/prompt", object{"sessionId": id, "prompt": []acp.ContentBlock{acp.Text(prompt)}})
+	defer context.AfterFunc(interrupted, func() {
+		restore()
+		_ = c.Notify("session/cancel", object{"sessionId": id}) // if the connection is lost, the prompt says so
+	})()
+
+	var result struct {
+		Meta acp.Meta `json:"_meta"`
+	}
+	err := call.Wait(ctx, &result)
+	failure, answered := errors.AsType[*acp.Error](err)
+	switch {
+	case answered && failure.Code == acp.CodeInternal && failure.Data != nil:
+		return exitCode(1) // the turn itself has said why
+	case answered:
+		return err
+	case err != nil:
+		return client.Lost(err)
+	case result.Meta.Turn == nil || result.Meta.Turn.StopReason == acp.EndTurn:
+		return nil
+	case result.Meta.Turn.StopReason == acp.Cancelled:
+		return exitCancelled
+	default:
+		return exitCode(1)
+	}
+}

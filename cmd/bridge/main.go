@@ -1,0 +1,95 @@
+// Bridge lets phones, browsers and other ACP clients drive the coding agents on
+// this computer. Run "bridge help" for its commands.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/acp"
+	"acpbridge/internal/client"
+	"acpbridge/internal/datadir"
+	"acpbridge/internal/text"
+	"acpbridge/internal/workspace"
+)
+
+func main() {
+	err := newRoot().ExecuteContext(context.Background())
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bridge:", text.Printable(err.Error()))
+		os.Exit(1)
+	}
+}
+
+// An exitCode ends the program with that status and no further word.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func newRoot() *cobra.Command {
+	var g globals
+	root := &cobra.Command{
+		Use:   "bridge",
+		Short: "Drive this computer's coding agents from any ACP client",
+		Long: `Bridge runs coding agents on this computer and serves them to ACP clients over
+WebSocket. It keeps every session, so a client can leave and return at any time.
+
+Start with "bridge serve". The other commands find that server through its data
+directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.PersistentFlags().StringVar(&g.dataDir, "data-dir", "",
+		"keep history and the token in `DIR` (default: $BRIDGE_DATA_DIR, or "+string(datadir.Default())+")")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), acpCommand(&g), versionCommand())
+	return root
+}
+
+// globals holds the flags that every command takes.
+type globals struct{ dataDir string }
+
+func (g *globals) dir() datadir.Dir {
+	return datadir.Dir(absolute(cmp.Or(g.dataDir, os.Getenv("BRIDGE_DATA_DIR"), string(datadir.Default()))))
+}
+
+// connect reaches the running server; see [client.Target.Connect].
+func (g *globals) connect(ctx context.Context, handle func(*acp.Request)) (*client.Client, error) {
+	target, err := client.Find(g.dir())
+	if err != nil {
+		return nil, err
+	}
+	return target.Connect(ctx, handle)
+}
+
+// absolute resolves a path from the command line, where the shell leaves the
+// "~" of --flag=~/x as it is.
+func absolute(path string) string {
+	if abs, err := filepath.Abs(workspace.ExpandHome(path)); err == nil {
+		return abs
+	}
+	return path // with no working directory, using it will fail and say so
+}
+
+// An object is a JSON object on its way to the server.
+type object = map[string]any
+
+func printJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(v)
+}

@@ -1,0 +1,112 @@
+// Package config reads config.toml.
+//
+// Every key is optional. A key that is not known is an error, since a misspelt
+// restriction would otherwise be silently dropped.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/adrg/xdg"
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"acpbridge/internal/workspace"
+)
+
+// Config is the file's content, with defaults filled in and paths made absolute.
+type Config struct {
+	Workspaces        []string `toml:"workspaces"`
+	TrustedWorkspaces []string `toml:"trusted_workspaces"`
+	ReadPaths         []string `toml:"read_paths"`
+	Mode              string   `toml:"mode"`
+	Access            string   `toml:"access"`
+	Network           bool     `toml:"network"`
+	Codex             Agent    `toml:"codex"`
+}
+
+// Agent says how to run an agent.
+type Agent struct {
+	Command []string `toml:"command"`
+}
+
+// DefaultPath returns the usual place of the file for this user and system.
+func DefaultPath() string { return filepath.Join(xdg.ConfigHome, "bridge", "config.toml") }
+
+// Load reads the file at an absolute path. The one at [DefaultPath] need not exist.
+func Load(path string) (Config, error) {
+	c := Config{Codex: Agent{Command: []string{"codex"}}}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) && path == DefaultPath() {
+		return c, nil
+	}
+	if err != nil {
+		return c, fmt.Errorf("read the config: %w", err)
+	}
+	if err = c.decode(content); err == nil {
+		err = c.normalize(filepath.Dir(path))
+	}
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func (c *Config) decode(content []byte) error {
+	err := toml.NewDecoder(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop))).
+		DisallowUnknownFields().Decode(c)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		var keys []string
+		for _, e := range unknown.Errors {
+			line, _ := e.Position()
+			keys = append(keys, fmt.Sprintf("line %d: unknown key %q", line, strings.Join(e.Key(), ".")))
+		}
+		return errors.New(strings.Join(keys, "; "))
+	}
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		return fmt.Errorf("line %d is not valid:\n%s", line, bad.String())
+	}
+	return err
+}
+
+// normalize forgives letter case and stray spaces in names, and resolves paths
+// from the file's directory.
+func (c *Config) normalize(dir string) error {
+	c.Mode, c.Access = name(c.Mode), name(c.Access)
+	for key, paths := range map[string][]string{"workspaces": c.Workspaces, "trusted_workspaces": c.TrustedWorkspaces, "read_paths": c.ReadPaths} {
+		for i, path := range paths {
+			if strings.TrimSpace(path) == "" {
+				return fmt.Errorf("%s has an empty path", key)
+			}
+			paths[i] = absolute(dir, path)
+		}
+	}
+	return c.Codex.normalize("codex", dir)
+}
+
+func (a Agent) normalize(table, dir string) error {
+	if len(a.Command) == 0 || strings.TrimSpace(a.Command[0]) == "" {
+		return fmt.Errorf(`[%s] needs a command, such as command = ["program", "--flag"]`, table)
+	}
+	for i, word := range a.Command {
+		a.Command[i] = workspace.ExpandHome(word)
+	}
+	if strings.Contains(a.Command[0], "/") {
+		a.Command[0] = absolute(dir, a.Command[0])
+	}
+	return nil
+}
+
+func name(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+
+func absolute(dir, path string) string {
+	return filepath.Clean(workspace.Absolute(dir, workspace.ExpandHome(strings.TrimSpace(path))))
+}

@@ -1,0 +1,136 @@
+// Package console shows a session's turn on a terminal, and takes the answers
+// to its approvals.
+//
+// What an agent says is printed without control characters, so that it cannot
+// take over the terminal or disguise the command that it asks to run.
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+)
+
+// A Console writes the agent's answer to one stream and all else to another, so
+// that the answer can be piped.
+type Console struct {
+	answer, aside io.Writer
+	input         io.Reader
+	listen        sync.Once
+	wanted        chan struct{} // a line of input is
+
+	mu        sync.Mutex // orders output, and guards the fields below
+	midLine   io.Writer  // the stream whose line is unfinished, or nil
+	message   string     // the id of the message that is being printed
+	titles    map[string]string
+	questions []question // the first is on the screen
+	deaf      bool       // the input has ended
+}
+
+// New returns a console. It reads input only once there is something to approve.
+func New(input io.Reader, answer, aside io.Writer) *Console {
+	return &Console{input: input, answer: answer, aside: aside, titles: map[string]string{}, wanted: make(chan struct{}, 1)}
+}
+
+// Handle takes a request or notification from the server.
+func (c *Console) Handle(r *acp.Request) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch r.Method {
+	case "session/update":
+		var params struct{ Update json.RawMessage }
+		if r.Decode(&params) == nil {
+			if u, err := acp.UnmarshalUpdate(params.Update); err == nil {
+				c.showLocked(u)
+			}
+		}
+	case "session/request_permission":
+		c.askLocked(r)
+	default:
+		r.Unknown()
+	}
+}
+
+// Aside ends the line in progress, and prints a remark unless that is empty.
+func (c *Console) Aside(remark string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asideLocked(remark)
+}
+
+func (c *Console) asideLocked(remark string) {
+	if c.midLine != nil {
+		fmt.Fprintln(c.midLine)
+		c.midLine = nil
+	}
+	if remark != "" {
+		fmt.Fprintln(c.aside, text.Printable(remark))
+	}
+}
+
+func (c *Console) showLocked(u acp.Update) {
+	switch u := u.(type) {
+	case acp.Chunk:
+		c.sayLocked(u)
+	case acp.ToolCall:
+		c.titles[u.ID] = u.Title
+		c.asideLocked("→ " + u.Title)
+		c.concludeLocked(u)
+	case acp.ToolCallUpdate:
+		c.settleLocked(u.Meta.Approval)
+		c.concludeLocked(acp.ToolCall(u))
+	case acp.Plan:
+		marks := map[string]string{"completed": "x", "in_progress": ">", "pending": " "}
+		for _, step := range u.Entries {
+			c.asideLocked(fmt.Sprintf("[%s] %s", marks[step.Status], step.Content))
+		}
+	case acp.InfoChange:
+		if turn := u.Meta.Turn; turn != nil && turn.State == acp.TurnQueued {
+			c.asideLocked("A prompt is waiting for the running turn.")
+		}
+	}
+}
+
+func (c *Console) sayLocked(chunk acp.Chunk) {
+	said := text.Printable(chunk.Content.Text)
+	if chunk.Content.Type != acp.BlockText {
+		said = "[" + text.Printable(chunk.Content.Type) + "]"
+	}
+	if chunk.Meta.Notice {
+		c.asideLocked(strings.TrimSpace(said))
+		return
+	}
+	if chunk.MessageID != c.message {
+		c.message = chunk.MessageID
+		c.asideLocked("")
+		said = map[acp.Speaker]string{acp.User: "> ", acp.Thought: "· "}[chunk.Speaker] + said
+	}
+	stream := c.aside
+	if chunk.Speaker == acp.Agent {
+		stream = c.answer
+	}
+	fmt.Fprint(stream, said)
+	if c.midLine = stream; strings.HasSuffix(said, "\n") {
+		c.midLine = nil
+	}
+}
+
+// concludeLocked reports a call that failed, with the end of its output.
+func (c *Console) concludeLocked(call acp.ToolCall) {
+	if !call.Status.Final() {
+		return
+	}
+	if call.Status == acp.Failed {
+		reason := ""
+		if n := len(call.Content); n > 0 && call.Content[n-1].Content != nil {
+			reason = ": " + text.Line(text.Tail(call.Content[n-1].Content.Text, 200), 200)
+		}
+		c.asideLocked("✗ " + c.titles[call.ID] + reason)
+	}
+	delete(c.titles, call.ID)
+}

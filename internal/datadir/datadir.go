@@ -1,0 +1,129 @@
+// Package datadir looks after Bridge's data directory: the lock that lets one
+// server use it, the token, and the note that tells clients where that server is.
+package datadir
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/adrg/xdg"
+	"github.com/gofrs/flock"
+)
+
+// lockPatience covers a client's brief look at the lock, and the last moments
+// of a server that is being restarted.
+const lockPatience = 300 * time.Millisecond
+
+// noteFile holds a [Server].
+const noteFile = "server.json"
+
+// A Dir is the path of a data directory.
+type Dir string
+
+// Default returns the usual place for this user and system.
+func Default() Dir { return Dir(filepath.Join(xdg.DataHome, "bridge")) }
+
+func (d Dir) file(name string) string { return filepath.Join(string(d), name) }
+
+// Database returns the path of the history database.
+func (d Dir) Database() string { return d.file("bridge.db") }
+
+// TokenFile returns the path of the token.
+func (d Dir) TokenFile() string { return d.file("token") }
+
+// Lock creates the directory if need be, and takes it for this process until
+// release is called or the process ends.
+func (d Dir) Lock(ctx context.Context) (release func() error, err error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, fmt.Errorf("create the data directory: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	lock := flock.New(d.file("lock"))
+	if _, err := lock.TryLockContext(ctx, lockPatience/10); errors.Is(err, context.DeadlineExceeded) {
+		other := "another Bridge"
+		if server, err := d.Server(); err == nil {
+			other += fmt.Sprintf(" (pid %d, at %s)", server.PID, server.URL)
+		}
+		return nil, fmt.Errorf("%s is using the data directory %s; stop it, or choose another with --data-dir", other, d)
+	} else if err != nil {
+		return nil, fmt.Errorf("lock the data directory: %w", err)
+	}
+	if err := os.RemoveAll(d.file(noteFile)); err != nil { // a killed server's
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	return func() error { return errors.Join(os.RemoveAll(d.file(noteFile)), lock.Unlock()) }, nil
+}
+
+// Token returns the stored token.
+func (d Dir) Token() (string, error) {
+	content, err := os.ReadFile(d.TokenFile())
+	return strings.TrimSpace(string(content)), err
+}
+
+// EnsureToken returns the stored token, generating one if there is none.
+func (d Dir) EnsureToken() (string, error) {
+	token, err := d.Token()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if token == "" {
+		secret := make([]byte, 32)
+		_, _ = rand.Read(secret)           // it cannot fail
+		token = hex.EncodeToString(secret) // a form that is valid as a WebSocket subprotocol
+		if err := os.WriteFile(d.TokenFile(), []byte(token+"\n"), 0o600); err != nil {
+			return "", err
+		}
+	}
+	return token, os.Chmod(d.TokenFile(), 0o600)
+}
+
+// A Server says how to reach the server that holds a directory.
+type Server struct {
+	URL string `json:"url"`
+	PID int    `json:"pid"`
+	// Certificate is the server's own, in DER, so that a client on this machine
+	// can recognise it whoever signed it and whatever name it bears.
+	Certificate []byte `json:"certificate,omitempty"`
+}
+
+// Announce leaves a note for clients. The caller must hold the lock.
+func (d Dir) Announce(s Server) error {
+	note, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	draft := d.file(noteFile + ".new")
+	if err := os.WriteFile(draft, note, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, d.file(noteFile))
+}
+
+// Server returns the note of the running server. A note that a killed server
+// left counts for nothing: by now its port may be a stranger's.
+func (d Dir) Server() (s Server, err error) {
+	stopped := fmt.Errorf("no Bridge is running on the data directory %s; start one with: bridge serve", d)
+	note, err := os.ReadFile(d.file(noteFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, stopped
+	} else if err != nil {
+		return s, err
+	}
+	lock := flock.New(d.file("lock"))
+	defer lock.Close()
+	if free, err := lock.TryRLock(); err != nil || free {
+		return s, errors.Join(stopped, err)
+	}
+	err = json.Unmarshal(note, &s)
+	return s, err
+}

@@ -1,0 +1,152 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/coder/websocket"
+	"golang.org/x/sync/semaphore"
+
+	"acpbridge/acp"
+	"acpbridge/session"
+)
+
+// A conn is one client's connection.
+type conn struct {
+	server  *Server
+	hub     *session.Hub
+	socket  *socket
+	peer    *acp.Peer
+	log     *slog.Logger
+	ctx     context.Context     // ends with the connection
+	tasks   sync.WaitGroup      // every goroutine of the connection
+	pending *semaphore.Weighted // one for each request that awaits its answer
+
+	// These belong to the goroutine that reads.
+	initialized bool
+	client      string // its name for itself
+	watching    bool
+
+	mu       sync.Mutex // guards attached
+	attached map[string]*attachment
+}
+
+func (s *Server) serveConn(socket *socket, id, address string) {
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &conn{
+		server: s, hub: s.config.Hub, socket: socket, peer: acp.NewPeer(socket), log: slog.With("conn", id[:8]), ctx: ctx,
+		pending: semaphore.NewWeighted(maxPending), attached: map[string]*attachment{},
+	}
+	c.log.Debug("connected", "from", address)
+	c.tasks.Go(func() {
+		if !socket.watch(ctx, s.config.Silence) {
+			c.log.Info("dropped a connection that went silent")
+		}
+	})
+	c.tasks.Go(func() {
+		select {
+		case <-s.closing.Done():
+			c.takeLeave()
+		case <-ctx.Done():
+		}
+	})
+	err := c.peer.Serve(c.handle)
+	cancel()
+	socket.drop()
+	c.tasks.Wait()
+	c.log.Debug("disconnected", "why", err)
+}
+
+// takeLeave gives the last updates and answers a moment to get out, and closes.
+func (c *conn) takeLeave() {
+	ctx, cancel := context.WithTimeout(c.ctx, farewell)
+	defer cancel()
+	defer context.AfterFunc(ctx, c.socket.drop)()
+	c.mu.Lock()
+	attached := slices.Collect(maps.Values(c.attached))
+	c.mu.Unlock()
+	for _, a := range attached {
+		<-a.done
+	}
+	_ = c.pending.Acquire(ctx, maxPending)                                      // or time is up
+	_ = c.socket.ws.Close(websocket.StatusGoingAway, session.ErrClosed.Error()) // the client may not answer
+}
+
+// A method handles a request. It runs in the goroutine that reads, so whatever
+// may take long it leaves to a [later] that it returns as its result.
+type method func(*conn, *acp.Request) (any, error)
+
+// A later finishes a request in a goroutine of its own. It must reply once, and
+// may go on after that.
+type later func(reply func(result any, err error))
+
+// slowly returns a later that replies with what work returns.
+func slowly(work func() (any, error)) later {
+	return func(reply func(any, error)) { reply(work()) }
+}
+
+// takes makes a method of a function that takes decoded parameters.
+func takes[P any](f func(*conn, P) (any, error)) method {
+	return func(c *conn, r *acp.Request) (any, error) {
+		var params P
+		if err := r.Decode(&params); err != nil {
+			return nil, err
+		}
+		if p, ok := any(params).(interface{ check() error }); ok {
+			if err := p.check(); err != nil {
+				return nil, err
+			}
+		}
+		return f(c, params)
+	}
+}
+
+func (c *conn) handle(r *acp.Request) {
+	m, known := methods[r.Method]
+	switch {
+	case !c.initialized && r.Method != "initialize":
+		r.Reply(nil, acp.Errorf(acp.CodeInvalidRequest, "send initialize first"))
+		return
+	case !known:
+		r.Unknown()
+		return
+	case !c.pending.TryAcquire(1):
+		if r.IsNotification() && r.Method == "session/cancel" { // it is the way out
+			_, _ = m(c, r)
+		}
+		r.Reply(nil, acp.Errorf(acp.CodeInvalidRequest, "the connection has its limit of %d unanswered requests", maxPending))
+		return
+	}
+	reply := func(result any, err error) {
+		defer c.pending.Release(1)
+		r.Reply(result, c.wireError(r, err))
+	}
+	result, err := m(c, r)
+	if finish, ok := result.(later); ok && err == nil {
+		c.tasks.Go(func() { finish(reply) })
+	} else {
+		reply(result, err)
+	}
+}
+
+// wireError gives an error its JSON-RPC code.
+func (c *conn) wireError(r *acp.Request, err error) error {
+	if _, coded := errors.AsType[*acp.Error](err); coded || err == nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, session.ErrInvalid):
+		return acp.Errorf(acp.CodeInvalidParams, "%v", err)
+	case errors.Is(err, session.ErrNotFound):
+		var about target
+		_ = r.Decode(&about) // it was decoded before
+		return &acp.Error{Code: acp.CodeNotFound, Message: err.Error(), Data: about}
+	case c.ctx.Err() == nil && !errors.Is(err, session.ErrClosed):
+		c.log.Error("request failed", "method", r.Method, "err", err)
+	}
+	return err
+}

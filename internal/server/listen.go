@@ -1,0 +1,91 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+)
+
+const (
+	// headerLimit is how long a stranger can hold a connection without a whole request.
+	headerLimit = 10 * time.Second
+	// maxHeaderBytes is ample for a token, and bounds what a stranger can make Bridge hold.
+	maxHeaderBytes = 32 << 10
+)
+
+// A Listener is a bound port, with or without TLS.
+type Listener struct {
+	net.Listener
+	tls *tls.Config
+}
+
+// Listen binds an address. The two files, in PEM, are empty for plain HTTP.
+func Listen(ctx context.Context, address, certFile, keyFile string) (*Listener, error) {
+	l := &Listener{}
+	if certFile != "" {
+		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("load the TLS certificate %s with the key %s: %w", certFile, keyFile, err)
+		}
+		l.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
+	}
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("cannot listen on %q: give a host and a port, as in 127.0.0.1:9099", address)
+	}
+	var err error
+	l.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("another program is listening on %s; stop it, or choose another port with --listen", address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if l.tls != nil {
+		l.Listener = tls.NewListener(l.Listener, l.tls)
+	} else if !l.address().IP.IsLoopback() {
+		slog.Warn("listening beyond this computer without TLS: anyone on the network can read the token, and with it run commands here; " +
+			"use --tls-cert and --tls-key, or a tunnel")
+	}
+	return l, nil
+}
+
+func (l *Listener) address() net.TCPAddr { return *l.Addr().(*net.TCPAddr) }
+
+// URL returns the ACP endpoint as a program on this computer reaches it.
+func (l *Listener) URL() string {
+	address := l.address()
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if l.tls != nil {
+		return "wss://" + address.String() + "/acp"
+	}
+	return "ws://" + address.String() + "/acp"
+}
+
+// Certificate returns the server's certificate in DER, or nil without TLS.
+func (l *Listener) Certificate() []byte {
+	if l.tls == nil {
+		return nil
+	}
+	return l.tls.Certificates[0].Certificate[0]
+}
+
+// Serve accepts connections until ctx ends. It leaves WebSockets open; they are the handler's to close.
+func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerLimit, IdleTimeout: defaultSilence, MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve reports how it ended
+	if err := server.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

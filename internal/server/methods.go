@@ -1,0 +1,86 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"acpbridge/acp"
+	"acpbridge/session"
+)
+
+// methods is every method that a client can call.
+var methods map[string]method
+
+func init() { // not an initializer, because initialize reads the table
+	methods = map[string]method{
+		"initialize":                takes((*conn).initialize),
+		"session/new":               takes((*conn).newSession),
+		"session/load":              takes((*conn).load),
+		"session/resume":            takes((*conn).resume),
+		"session/close":             takes((*conn).closeSession),
+		"session/list":              takes((*conn).list),
+		"session/delete":            takes((*conn).deleteSession),
+		"session/prompt":            takes((*conn).prompt),
+		"session/cancel":            takes((*conn).cancel),
+		"session/set_mode":          takes((*conn).setMode),
+		"session/set_config_option": takes((*conn).setOption),
+
+		"_bridge/history":       takes((*conn).history),
+		"_bridge/history/whole": takes((*conn).whole),
+		"_bridge/queue/release": takes((*conn).releaseQueue),
+		"_bridge/queue/drop":    takes((*conn).dropQueue),
+		"_bridge/session/steer": takes((*conn).steer),
+		"_bridge/session/stop":  takes((*conn).stopAgents),
+		"_bridge/session/watch": takes((*conn).watch),
+	}
+}
+
+// An object is a JSON object that is written once and never read.
+type object = map[string]any
+
+// ours is a _meta that holds Bridge's additions.
+type ours[T any] struct {
+	Bridge T `json:"bridge"`
+}
+
+// A target names the session that a request is about.
+type target struct {
+	SessionID string `json:"sessionId"`
+}
+
+func (t target) check() error {
+	if t.SessionID == "" {
+		return acp.Errorf(acp.CodeInvalidParams, "sessionId is required")
+	}
+	return nil
+}
+
+func (c *conn) session(t target) session.Session { return c.hub.Session(t.SessionID) }
+
+// initializeParams requires nothing, so that a client of a later version of the
+// protocol is told which one to use.
+type initializeParams struct {
+	ProtocolVersion uint16 `json:"protocolVersion"`
+	ClientInfo      struct {
+		Name string `json:"name"`
+	} `json:"clientInfo"`
+}
+
+func (c *conn) initialize(p initializeParams) (any, error) {
+	c.initialized, c.client = true, p.ClientInfo.Name
+	additions := slices.DeleteFunc(slices.Sorted(maps.Keys(methods)), func(name string) bool { return !strings.HasPrefix(name, "_") })
+	return object{
+		"protocolVersion": acp.Version,
+		"agentInfo":       object{"name": "bridge", "title": "Bridge", "version": c.server.config.Version},
+		"authMethods":     []any{},
+		"agentCapabilities": object{
+			"loadSession":        true,
+			"promptCapabilities": object{"image": true, "embeddedContext": true},
+			"mcpCapabilities":    object{"http": true},
+			// Not close: that would promise to cancel, and some clients send it whenever they leave.
+			"sessionCapabilities": object{"list": object{}, "resume": object{}, "delete": object{}},
+			"_meta":               ours[object]{object{"methods": additions, "afterSeq": true, "tail": true, "promptId": true}},
+		},
+	}, nil
+}

@@ -1,0 +1,76 @@
+// Package codex runs OpenAI's Codex CLI.
+//
+// Below full access, Codex's own sandbox enforces the session's settings, by a
+// permission profile that is passed anew with every run. The user's Codex
+// configuration is read by Codex as always, and never written.
+package codex
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/session"
+)
+
+// name is what the timeline calls the agent.
+const name = "Codex"
+
+// A CLI is one installation of Codex.
+type CLI struct {
+	program process.Spec
+
+	inspecting   chan struct{} // holds a token while an inspection runs
+	known        atomic.Pointer[install]
+	firstLook    sync.Once
+	authorized   atomic.Bool // whether Codex was last seen able to reach its model
+	placeholders placeholders
+}
+
+// New returns the Codex that command starts. A nil env means Bridge's own.
+func New(command, env []string) *CLI {
+	return &CLI{program: process.Spec{Command: command, Env: env}, inspecting: make(chan struct{}, 1)}
+}
+
+// Exec returns the mode "codex", which runs `codex exec` for each turn. Codex
+// asks nothing in it, and its text arrives a message at a time.
+func (c *CLI) Exec() session.Provider {
+	return session.Provider{
+		Mode:  acp.Mode{ID: "codex", Name: "Codex", Description: "Works in its sandbox without asking"},
+		Agent: name, Lifetime: session.PerTurn, Sandboxed: true,
+		Models: c.models, Briefing: briefing, Start: c.startExec,
+	}
+}
+
+// Describe says which Codex is installed, or why none can be used.
+func (c *CLI) Describe(ctx context.Context) (string, error) {
+	found, err := c.inspect(ctx)
+	if err != nil {
+		return "", err
+	}
+	description := fmt.Sprintf("%s at %s", found.version, found.path)
+	if !found.canConfine() {
+		description += fmt.Sprintf(" (older than %s, so it runs only with full access)", oldestConfining)
+	}
+	return description, nil
+}
+
+// briefing explains the sandbox in advance, because Codex does not report a
+// command that the sandbox refuses at once.
+func briefing(spec session.Spec) string {
+	if !spec.Access.ConfinesReads() {
+		return ""
+	}
+	may, wider, network := "read and write", session.Workspace, "has no network"
+	if spec.Access == session.ReadOnly {
+		may, wider = "only read", session.Confined
+	}
+	if spec.Network {
+		network = "may use the network"
+	}
+	return fmt.Sprintf("Codex may %s %s, sees little else but system tools, and %s. To widen that, send /access %s or /access full.",
+		may, spec.Dir, network, wider)
+}

@@ -1,0 +1,173 @@
+package codex
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/internal/prompt"
+	"acpbridge/session"
+)
+
+// An execAgent runs one turn with `codex exec`.
+type execAgent struct {
+	*sandbox
+	host    *session.Host
+	closed  context.Context
+	cancel  context.CancelFunc
+	running sync.Mutex // held by Prompt, so that Close can wait for it
+}
+
+func (c *CLI) startExec(ctx context.Context, spec session.Spec, host *session.Host) (session.Agent, error) {
+	box, err := c.newSandbox(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	a := &execAgent{sandbox: box, host: host}
+	a.closed, a.cancel = context.WithCancel(context.Background())
+	return a, nil
+}
+
+func (a *execAgent) Done() <-chan struct{} { return nil }
+
+func (a *execAgent) Close() {
+	a.cancel()
+	a.running.Lock()
+	defer a.running.Unlock()
+	a.close()
+}
+
+func (a *execAgent) Prompt(ctx context.Context, blocks []acp.ContentBlock) (acp.StopReason, error) {
+	a.running.Lock()
+	defer a.running.Unlock()
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	defer context.AfterFunc(a.closed, func() { abort(nil) })()
+
+	text, images := prompt.Split(blocks)
+	args, err := a.arguments(images)
+	if err != nil {
+		return "", err
+	}
+	p, err := process.Start(a.program().With(args...))
+	if err != nil {
+		return "", err
+	}
+	defer p.Close()
+	helpers.Go(func() {
+		<-ctx.Done()
+		p.Stop(syscall.SIGINT, syscall.SIGTERM) // on SIGINT, Codex notes in the thread that the turn was aborted
+	})
+	if err := p.Finish(text); err != nil {
+		return "", err
+	}
+
+	run := newExecRun()
+	watchLogin := sync.OnceFunc(func() {
+		helpers.Go(func() {
+			if a.cli.loggedOut(ctx) && !run.answered.Load() {
+				abort(errLoggedOut)
+			}
+		})
+	})
+	for line, err := p.Read(); err == nil && ctx.Err() == nil; line, err = p.Read() {
+		known := run.thread
+		updates := run.translate(line)
+		if run.thread != known {
+			if a.spec.Thread != "" && run.thread != a.spec.Thread { // it does that without a word
+				return "", lostThread("it began another thread instead")
+			}
+			a.host.SetThread(run.thread)
+		}
+		for _, u := range updates {
+			a.host.Update(u)
+		}
+		if run.thread != "" && !run.answered.Load() && (run.retry != "" || !a.cli.authorized.Load()) {
+			watchLogin()
+		}
+	}
+	return a.outcome(ctx, run, p)
+}
+
+func (a *execAgent) outcome(ctx context.Context, run *execRun, p *process.Process) (acp.StopReason, error) {
+	a.cli.authorized.Store(run.answered.Load())
+	switch {
+	case ctx.Err() != nil:
+		<-p.Done()
+		return "", context.Cause(ctx)
+	case run.completed:
+		if usage, ok := a.cli.contextUse(run.thread); ok {
+			usage.Meta.Tokens = run.tokens
+			a.host.Update(usage)
+		}
+		return acp.EndTurn, nil
+	case run.failure != "" && !run.answered.Load() && a.cli.loggedOut(ctx):
+		return "", errLoggedOut
+	case run.failure != "":
+		return "", failed(run.failure)
+	}
+	err := p.Explain(name)
+	if a.spec.Thread != "" && run.thread == "" {
+		return "", resumeError(err)
+	}
+	return "", err
+}
+
+// loggedOut reports whether Codex is known to lack a login that it needs.
+func (c *CLI) loggedOut(ctx context.Context) bool {
+	if c.program.Getenv("CODEX_API_KEY") != "" { // which only `codex exec` reads
+		return false
+	}
+	server, err := connect(ctx, c.program, nil)
+	if err != nil {
+		return false
+	}
+	defer server.Close()
+	return errors.Is(checkLogin(ctx, server), errLoggedOut)
+}
+
+// arguments returns the command line. A resumed thread remembers neither its
+// directory nor its sandbox, and takes them only before the word "resume".
+func (a *execAgent) arguments(images []prompt.Image) ([]string, error) {
+	args := []string{"exec", "--json", "--cd", a.spec.Dir, "--skip-git-repo-check"}
+	if a.spec.Access == session.Full {
+		args = append(args, "--sandbox", "danger-full-access")
+	}
+	settings := a.settings()
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		var line strings.Builder
+		if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(object{"v": settings[key]}); err != nil {
+			return nil, fmt.Errorf("encode Codex's setting %s: %w", key, err)
+		}
+		args = append(args, "-c", key+"="+strings.TrimSpace(strings.TrimPrefix(line.String(), "v = ")))
+	}
+	if a.spec.Thread != "" {
+		args = append(args, "resume", a.spec.Thread)
+	}
+	for i, image := range images {
+		data, err := base64.StdEncoding.DecodeString(image.Data)
+		if err != nil {
+			return nil, fmt.Errorf("image %d is not base64: %w", i+1, err)
+		}
+		file := filepath.Join(a.scratch, fmt.Sprintf("image-%d", i+1)) // Codex goes by the content
+		if err := os.WriteFile(file, data, 0o600); err != nil {
+			return nil, err
+		}
+		args = append(args, "--image="+file)
+	}
+	return append(args, "--", "-"), nil
+}

@@ -1,0 +1,158 @@
+package codex
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/internal/workspace"
+	"acpbridge/session"
+)
+
+// profile is the name of Bridge's permission profile.
+const profile = "bridge"
+
+// A sandbox is a session's settings in Codex's terms, and the files that they need.
+type sandbox struct {
+	cli     *CLI
+	install *install
+	spec    session.Spec
+	scratch string // for attached images, and the commands' TMPDIR
+}
+
+func (c *CLI) newSandbox(ctx context.Context, spec session.Spec) (*sandbox, error) {
+	found, err := c.inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Access != session.Full && !found.canConfine() {
+		return nil, fmt.Errorf("Codex %s is too old to enforce %s access, and would ignore it; upgrade to %s or later with "+
+			"`npm install -g @openai/codex`, or send /access full to run it with no sandbox", found.version, spec.Access, oldestConfining)
+	}
+	scratch, err := os.MkdirTemp("", "bridge-codex-")
+	if err != nil {
+		return nil, err
+	}
+	c.placeholders.enter(spec.Dir)
+	return &sandbox{cli: c, install: found, spec: spec, scratch: workspace.Resolve(scratch)}, nil
+}
+
+// close tidies up, once Codex is gone.
+func (s *sandbox) close() {
+	s.cli.placeholders.leave(s.spec.Dir)
+	_ = os.RemoveAll(s.scratch) // what cannot be removed is the system's to clean
+}
+
+func (s *sandbox) program() process.Spec {
+	program := s.cli.program
+	program.Dir = s.spec.Dir
+	return program
+}
+
+// settings returns overrides for Codex's configuration, by dotted key. Neither
+// --sandbox nor its like may be used beside them: that drops the profile silently.
+func (s *sandbox) settings() object {
+	settings := object{
+		"tools.update_plan.enabled":             true,
+		"features.unbounded_connection_retries": false, // or an unreachable model is retried for ever
+	}
+	if s.spec.Model != "" {
+		settings["model"] = s.spec.Model
+	}
+	if trust := s.trust(); trust != "" {
+		settings["projects"] = object{s.spec.Dir: object{"trust_level": trust}}
+	}
+	for _, server := range s.spec.MCPServers {
+		settings["mcp_servers."+notInKey.ReplaceAllString(server.Name, "_")] = mcpSettings(server)
+	}
+	if s.spec.Access != session.Full {
+		settings["default_permissions"] = profile
+		settings["permissions."+profile] = object{"filesystem": s.filesystem(), "network": object{"enabled": s.spec.Network}}
+		settings["shell_environment_policy.ignore_default_excludes"] = false // hides *KEY*, *SECRET* and *TOKEN*
+		settings["shell_environment_policy.set.TMPDIR"] = s.scratch
+	}
+	return settings
+}
+
+var notInKey = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// filesystem says what Codex's commands may do with each path.
+func (s *sandbox) filesystem() object {
+	rules := object{}
+	grant := func(right string, paths ...string) {
+		for _, path := range paths {
+			// A rule for a missing path would have Codex create it.
+			if !filepath.IsAbs(path) || exists(path) {
+				rules[path] = right
+			}
+		}
+	}
+	dir, hidden := s.spec.Dir, workspace.Roots(s.spec.Hidden)
+	if s.spec.Access.ConfinesReads() {
+		program := s.cli.program
+		extra := slices.Concat(workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME")), s.spec.Readable, s.install.native)
+		// The more specific rule wins, so one inside the workspace would take away writing.
+		grant("read", slices.DeleteFunc(extra, func(path string) bool { return workspace.Within(dir, path) || hidden.Contain(path) })...)
+		grant("read", ":minimal")
+		grant("deny", workspace.SystemSecrets()...)
+	} else {
+		grant("read", ":root")
+	}
+	right := "read"
+	if s.spec.Access != session.ReadOnly {
+		right = "write"
+		grant(right, workspace.Between(dir, hidden)...) // a path with a rule is a mount point, and cannot be renamed
+	}
+	rules[":workspace_roots"] = object{".": right}
+	grant("write", s.scratch)
+	grant("deny", hidden...)
+	return rules
+}
+
+// trust returns the trust level to impose on the project, if any. Codex does
+// not read AGENTS.md in a project that is marked untrusted, so one is marked
+// only if it has something of its own to run.
+func (s *sandbox) trust() string {
+	if s.spec.Trusted {
+		return "trusted"
+	}
+	for dir := s.spec.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		own := filepath.Join(dir, ".codex")
+		if own != s.cli.home() && (exists(filepath.Join(own, "config.toml")) || exists(filepath.Join(own, "hooks.json"))) {
+			return "untrusted"
+		}
+	}
+	return ""
+}
+
+// home returns the directory in which Codex keeps its configuration and threads.
+func (c *CLI) home() string {
+	if home := c.program.Getenv("CODEX_HOME"); home != "" {
+		return workspace.Resolve(home)
+	}
+	return filepath.Join(workspace.Resolve(c.program.Getenv("HOME")), ".codex")
+}
+
+func mcpSettings(server acp.MCPServer) object {
+	table := func(pairs []acp.NameValue) object {
+		t := object{}
+		for _, p := range pairs {
+			t[p.Name] = p.Value
+		}
+		return t
+	}
+	// The client asked for this server, and `codex exec` would refuse its tools
+	// for want of anyone to ask.
+	settings := object{"default_tools_approval_mode": "approve"}
+	if server.Type == "http" {
+		settings["url"], settings["http_headers"] = server.URL, table(server.Headers)
+	} else {
+		settings["command"], settings["args"], settings["env"] = server.Command, append([]string{}, server.Args...), table(server.Env)
+	}
+	return settings
+}

@@ -1,0 +1,49 @@
+package codex
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/internal/rpcproc"
+)
+
+// An object is a JSON object or a TOML table on its way to Codex.
+type object = map[string]any
+
+// connect starts `codex app-server`. Its requests and notifications go to handle.
+func connect(ctx context.Context, program process.Spec, handle func(*acp.Request)) (*rpcproc.Conn, error) {
+	server, err := rpcproc.Start(name, program.With("app-server"), handle)
+	if err != nil {
+		return nil, err
+	}
+	hello := object{"clientInfo": object{"name": "bridge", "version": "1"}, "capabilities": object{"experimentalApi": true}}
+	if err = server.Greet(ctx, "initialize", hello, nil); err == nil {
+		err = server.Notify("initialized", nil)
+	}
+	if err != nil {
+		server.Close()
+		return nil, err
+	}
+	return server, nil
+}
+
+var errLoggedOut = errors.New("Codex is not logged in; run `codex login` on the computer that runs Bridge")
+
+// checkLogin returns errLoggedOut if Codex's model provider needs a login and
+// there is none. Left to itself, Codex would only retry and never say why.
+func checkLogin(ctx context.Context, server *rpcproc.Conn) error {
+	var status struct {
+		Account            *struct{}
+		RequiresOpenaiAuth bool
+	}
+	if err := server.Call(ctx, "account/read", object{}, &status); err != nil {
+		return fmt.Errorf("read Codex's account: %w", err)
+	}
+	if status.RequiresOpenaiAuth && status.Account == nil {
+		return errLoggedOut
+	}
+	return nil
+}
