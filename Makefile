@@ -15,7 +15,8 @@ run: build
 	bin/bridge serve $(ARGS)
 
 test: $(MODULES)
-	go test -race -timeout 12m ./...
+	go test -race -count=1 -timeout 12m ./...
+	go test -count=1 -run Footprint ./history
 
 lint: $(GOLANGCI) $(MODULES)
 	$(GOLANGCI) run

@@ -45,4 +45,7 @@ func describeAgents(ctx context.Context, out io.Writer, agents []agent) {
 			fmt.Fprint(out, line)
 		}
 	}
+	if ctx.Err() == nil {
+		fmt.Fprintln(out, "Ready. Ctrl-C stops it.")
+	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Patience is how long a test waits before it takes something to have hung.
-const Patience = 90 * time.Second
+const Patience = 60 * time.Second
 
 // An Object is a JSON object.
 type Object = map[string]any

@@ -4,11 +4,15 @@
 package testenv
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 )
 
 // Key is the dummy credential that every agent is given for the scripted model.
@@ -65,3 +69,27 @@ request_max_retries = 0
 stream_max_retries = 1
 env_key = "SCRIPTED_API_KEY"
 `
+
+// Agents returns the tables of a config.toml that name the pinned agents, by
+// which no other copy on the machine can be run.
+func Agents() map[string]string {
+	return map[string]string{"codex": Command(Program("codex"))}
+}
+
+// Command returns the line of a config.toml that names a command.
+func Command(words ...string) string {
+	list, _ := json.Marshal(words) // strings always encode, and TOML reads them alike
+	return fmt.Sprintf("command = %s", list)
+}
+
+// Config joins the bodies of tables into a config.toml. The top level has the name "".
+func Config(tables map[string]string) string {
+	var file strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		if name != "" {
+			fmt.Fprintf(&file, "[%s]\n", name)
+		}
+		fmt.Fprintln(&file, tables[name])
+	}
+	return file.String()
+}

@@ -35,6 +35,16 @@ func (r Roots) Contain(path string) bool {
 	return slices.ContainsFunc(r, func(root string) bool { return Within(root, path) })
 }
 
+// Outermost returns the roots that lie within no other.
+func (r Roots) Outermost() (outermost Roots) {
+	for _, root := range slices.Sorted(slices.Values(r)) { // a directory sorts before its content
+		if !outermost.Contain(root) {
+			outermost = append(outermost, root)
+		}
+	}
+	return outermost
+}
+
 // Enter resolves an absolute path, which must be a directory within the roots.
 func (r Roots) Enter(dir string) (string, error) {
 	if !filepath.IsAbs(dir) {

@@ -92,7 +92,7 @@ func (s *sandbox) filesystem() object {
 			}
 		}
 	}
-	dir, hidden := s.spec.Dir, workspace.Roots(s.spec.Hidden)
+	dir, hidden := s.spec.Dir, workspace.Roots(s.spec.Hidden).Outermost() // a rule inside a denied path breaks the sandbox
 	if s.spec.Access.ConfinesReads() {
 		program := s.cli.program
 		extra := slices.Concat(workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME")), s.spec.Readable, s.install.native)

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func load(t *testing.T, dir, content string) (Config, error) {
+	t.Helper()
+	if err := os.WriteFile(dir+"/config.toml", []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(dir + "/config.toml")
+}
+
+func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	dir := t.TempDir()
+	const clean = "workspaces = [\"~/src\", \"beside\"]\nmode = \"codex\"\naccess = \"read-only\"\n[codex]\ncommand = [\"~/bin/codex\", \"-x\"]\n"
+	want, err := load(t, dir, clean)
+	if err != nil || !slices.Equal(want.Workspaces, []string{"/home/me/src", dir + "/beside"}) || want.Mode != "codex" ||
+		want.Access != "read-only" || !slices.Equal(want.Codex.Command, []string{"/home/me/bin/codex", "-x"}) {
+		t.Fatalf("got %+v, %v", want, err)
+	}
+	for name, content := range map[string]string{
+		"CRLF and blank lines": strings.ReplaceAll(clean, "\n", "  \r\n\r\n"),
+		"a byte order mark":    "\ufeff" + clean,
+		"letter case":          strings.NewReplacer(`mode = "codex"`, `Mode = "Codex "`, "read-only", "Read-Only", "[codex]", "[Codex]").Replace(clean),
+		"a trailing slash":     strings.Replace(clean, "~/src", "~/src/", 1),
+	} {
+		if got, err := load(t, dir, content); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("with %s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestAMistakeIsNamed(t *testing.T) {
+	for content, want := range map[string]string{
+		"\nacess = \"full\"":         `line 2: unknown key "acess"`,
+		"[codex]\nnetwork = true":    `unknown key "codex.network"`,
+		"workspaces = \"~/src\"":     "line 1 is not valid",
+		"mode = codex":               "mode = codex",
+		"read_paths = [\"\"]":        "read_paths has an empty path",
+		"[codex]\ncommand = []":      "[codex] needs a command",
+		"mode = \"a\"\nmode = \"b\"": "already defined",
+	} {
+		if _, err := load(t, t.TempDir(), content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", content, err, want)
+		}
+	}
+}

@@ -1,0 +1,39 @@
+// Package golden compares what a test produced with a file of what is expected.
+// Running the test with -update rewrites the file.
+package golden
+
+import (
+	"flag"
+	"os"
+	"testing"
+
+	"acpbridge/acp"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// Check compares got with the file at path.
+func Check(t *testing.T, path string, got []byte) {
+	t.Helper()
+	if *update {
+		if err := os.WriteFile(path, got, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, err := os.ReadFile(path); err != nil || string(want) != string(got) {
+		t.Errorf("got:\n%s\nwant, from %s (%v):\n%s", got, path, err, want)
+	}
+}
+
+// Updates returns updates as JSON, one to a line.
+func Updates(t *testing.T, updates []acp.Update) (lines []byte) {
+	t.Helper()
+	for _, u := range updates {
+		line, err := acp.MarshalUpdate(u)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	return lines
+}
