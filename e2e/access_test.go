@@ -13,7 +13,7 @@ import (
 )
 
 // sandboxedModes are those in which Codex's own sandbox does the enforcing.
-var sandboxedModes = []string{"codex"}
+var sandboxedModes = []string{"codex", "codex-live"}
 
 func forEach(t *testing.T, modes []string, test func(t *testing.T, mode string)) {
 	t.Parallel()

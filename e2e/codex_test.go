@@ -106,14 +106,16 @@ func TestCodexUsesTheSessionsMCPServersAndShowsItsPlan(t *testing.T) {
 }
 
 func TestCodexOffersItsModelsAndUsesTheOneChosen(t *testing.T) {
-	b := setUp(t).start()
-	b.awaitAgents()
-	s := b.open("codex")
-	s.Prompt("One.")
-	contains(t, b.model.Last(), `"model":"gpt-5.5"`)
-	s.Set("model", "gpt-6-luna")
-	s.Prompt("Two.")
-	contains(t, b.model.Last(), `"model":"gpt-6-luna"`, "One.")
+	forEach(t, sandboxedModes, func(t *testing.T, mode string) {
+		b := setUp(t).start()
+		b.awaitAgents()
+		s := b.open(mode)
+		for _, step := range [][2]string{{"default", "gpt-5.5"}, {"gpt-6-luna", "gpt-6-luna"}, {"default", "gpt-5.5"}} {
+			s.Set("model", step[0])
+			s.Prompt("Hello.")
+			contains(t, b.model.Last()[:100], `"model":"`+step[1]+`"`)
+		}
+	})
 }
 
 func TestCancelLeavesNoProcessAtAnyAccessLevel(t *testing.T) {

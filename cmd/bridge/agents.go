@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"acpbridge/internal/config"
 	"acpbridge/internal/text"
 	"acpbridge/providers/assistant"
+	"acpbridge/providers/claude"
 	"acpbridge/providers/codex"
+	"acpbridge/providers/stdio"
 	"acpbridge/session"
 )
 
@@ -21,10 +25,35 @@ type agent struct {
 // installedAgents is the one place that knows the providers by name.
 func installedAgents(settings config.Config) ([]agent, error) {
 	codexCLI := codex.New(settings.Codex.Command, nil)
-	return []agent{
+	agents := []agent{
 		{func(context.Context) (string, error) { return "no chat model is configured", nil }, []session.Provider{assistant.New()}},
-		{codexCLI.Describe, []session.Provider{codexCLI.Exec()}},
-	}, nil
+		{codexCLI.Describe, []session.Provider{codexCLI.Exec(), codexCLI.Live()}},
+		single(claude.New(settings.Claude.Command, nil)),
+		single(stdio.Gemini(settings.Agents["gemini"].Command, nil)),
+	}
+	for _, id := range slices.Sorted(maps.Keys(settings.Agents)) {
+		if id != "gemini" {
+			agents = append(agents, single(stdio.New(id, settings.Agents[id].Command, nil)))
+		}
+	}
+	taken := map[string]bool{}
+	for _, a := range agents {
+		for _, p := range a.modes {
+			if taken[p.Mode.ID] {
+				return nil, fmt.Errorf("[agents.%s] in the config has the name of one of Bridge's own modes; choose another", p.Mode.ID)
+			}
+			taken[p.Mode.ID] = true
+		}
+	}
+	return agents, nil
+}
+
+// single returns an agent that has one mode.
+func single(cli interface {
+	Describe(context.Context) (string, error)
+	Provider() session.Provider
+}) agent {
+	return agent{cli.Describe, []session.Provider{cli.Provider()}}
 }
 
 // describeAgents prints a line for each agent, asking them all at once.

@@ -9,8 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
@@ -30,6 +33,9 @@ type Config struct {
 	Access            string   `toml:"access"`
 	Network           bool     `toml:"network"`
 	Codex             Agent    `toml:"codex"`
+	Claude            Agent    `toml:"claude"`
+	// Agents holds the other ACP agents, by the ids of their modes.
+	Agents map[string]Agent `toml:"agents"`
 }
 
 // Agent says how to run an agent.
@@ -42,7 +48,7 @@ func DefaultPath() string { return filepath.Join(xdg.ConfigHome, "bridge", "conf
 
 // Load reads the file at an absolute path. The one at [DefaultPath] need not exist.
 func Load(path string) (Config, error) {
-	c := Config{Codex: Agent{Command: []string{"codex"}}}
+	c := Config{Codex: Agent{Command: []string{"codex"}}, Claude: Agent{Command: []string{"claude"}}}
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && path == DefaultPath() {
 		return c, nil
@@ -89,8 +95,25 @@ func (c *Config) normalize(dir string) error {
 			paths[i] = absolute(dir, path)
 		}
 	}
-	return c.Codex.normalize("codex", dir)
+	errs := []error{c.Codex.normalize("codex", dir), c.Claude.normalize("claude", dir)}
+	written := c.Agents
+	c.Agents = map[string]Agent{}
+	for _, key := range slices.Sorted(maps.Keys(written)) {
+		id := name(key)
+		if _, twice := c.Agents[id]; twice {
+			return fmt.Errorf("two tables under [agents] are named %q, apart from letter case", id)
+		}
+		if !modeID.MatchString(id) {
+			return fmt.Errorf("the name in [agents.%q] may have only letters, digits, '-', '_' and '.'", key)
+		}
+		c.Agents[id] = written[key]
+		errs = append(errs, written[key].normalize("agents."+key, dir))
+	}
+	return errors.Join(errs...)
 }
+
+// modeID is what can be typed after /mode.
+var modeID = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 func (a Agent) normalize(table, dir string) error {
 	if len(a.Command) == 0 || strings.TrimSpace(a.Command[0]) == "" {

@@ -33,6 +33,7 @@ type Client struct {
 
 	mu       sync.Mutex // guards the fields below
 	updates  map[string]Timeline
+	handlers map[string]func(*acp.Request)
 	messages []*acp.Request // all but updates, until they are taken
 	arrived  chan struct{}  // closed when there is more of either
 }
@@ -51,7 +52,7 @@ func Dial(t testing.TB, url, token string) *Client {
 func Over(t testing.TB, transport acp.Transport, hangUp func()) *Client {
 	c := &Client{
 		Peer: acp.NewPeer(transport), t: t, hangUp: hangUp, served: make(chan struct{}),
-		updates: map[string]Timeline{}, arrived: make(chan struct{}),
+		updates: map[string]Timeline{}, handlers: map[string]func(*acp.Request){}, arrived: make(chan struct{}),
 	}
 	go func() {
 		defer close(c.served)
@@ -86,6 +87,8 @@ func (c *Client) receive(r *acp.Request) {
 			c.t.Errorf("decode %.500s: %v", r.Params, err)
 		}
 		c.updates[e.SessionID] = append(c.updates[e.SessionID], e)
+	} else if handle := c.handlers[r.Method]; handle != nil {
+		handle(r)
 	} else {
 		c.messages = append(c.messages, r)
 	}
@@ -148,6 +151,13 @@ func (c *Client) Next(method string, params any) (r *acp.Request) {
 		c.t.Fatal(err)
 	}
 	return r
+}
+
+// Handle has handle take the messages with the given method, in place of [Client.Next].
+func (c *Client) Handle(method string, handle func(*acp.Request)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.handlers[method] = handle
 }
 
 // Untaken returns how many messages with the given method [Client.Next] has not returned.

@@ -37,43 +37,42 @@ func Home(dir, modelURL string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the agents need Node.js: %w", err)
 	}
-	for name, content := range map[string]string{".codex/config.toml": fmt.Sprintf(codexConfig, modelURL)} {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return nil, err
-		}
-		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-			return nil, err
+	env := []string{"HOME=" + dir, "PATH=" + filepath.Dir(node) + ":/usr/bin:/bin", "LANG=C.UTF-8"}
+	for _, a := range agents(modelURL) {
+		env = append(env, a.env...)
+		for name, content := range a.files {
+			path := filepath.Join(dir, name)
+			if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+				return nil, err
+			}
+			if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return []string{
-		"HOME=" + dir, "PATH=" + filepath.Dir(node) + ":/usr/bin:/bin", "LANG=C.UTF-8",
-		"SCRIPTED_API_KEY=" + Key,
-	}, nil
+	return env, nil
 }
 
-const codexConfig = `model = "gpt-5.5"
-model_provider = "scripted"
-check_for_update_on_startup = false
+// An agent says how to run one pinned agent offline, with telemetry and update checks off.
+type agent struct {
+	table   string // of Bridge's config
+	command []string
+	files   map[string]string // in the home directory
+	env     []string
+}
 
-[analytics]
-enabled = false
-
-[features]
-plugins = false
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "%s/v1"
-request_max_retries = 0
-stream_max_retries = 1
-env_key = "SCRIPTED_API_KEY"
-`
+func agents(modelURL string) []agent {
+	return []agent{codex(modelURL), claude(modelURL), gemini(modelURL)}
+}
 
 // Agents returns the tables of a config.toml that name the pinned agents, by
 // which no other copy on the machine can be run.
 func Agents() map[string]string {
-	return map[string]string{"codex": Command(Program("codex"))}
+	tables := map[string]string{}
+	for _, a := range agents("") {
+		tables[a.table] = Command(a.command...)
+	}
+	return tables
 }
 
 // Command returns the line of a config.toml that names a command.

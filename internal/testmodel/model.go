@@ -88,6 +88,8 @@ func Start() *Model {
 	m := &Model{improvise: func(string) Reply { return Reply{Say("OK.")} }}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/responses", m.serve(newResponses))
+	m.routeAnthropic(mux)
+	m.routeGemini(mux)
 	m.server = httptest.NewServer(mux)
 	m.URL = m.server.URL
 	return m

@@ -58,9 +58,10 @@ func commandCall(command, output string, exitCode *int) acp.ToolCall {
 }
 
 type fileChange struct {
-	path string
-	kind string            // "add", "update" or "delete"
-	diff []acp.ToolContent // if Codex gave one
+	path    string
+	movedTo string
+	kind    string            // "add", "update" or "delete"
+	diff    []acp.ToolContent // if Codex gave one
 }
 
 func patchCall(changes []fileChange) acp.ToolCall {
@@ -71,6 +72,10 @@ func patchCall(changes []fileChange) acp.ToolCall {
 		names = append(names, filepath.Base(c.path))
 		input = append(input, object{"path": c.path, "kind": c.kind})
 		call.Locations = append(call.Locations, acp.Location{Path: c.path})
+		if c.movedTo != "" {
+			call.Locations = append(call.Locations, acp.Location{Path: c.movedTo})
+			c.diff = append(c.diff, acp.TextOutput("move to "+c.movedTo)...)
+		}
 		if c.diff == nil {
 			c.diff = acp.TextOutput(fmt.Sprintf("%s %s", c.kind, c.path))
 		}

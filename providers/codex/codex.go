@@ -45,6 +45,16 @@ func (c *CLI) Exec() session.Provider {
 	}
 }
 
+// Live returns the mode "codex-live", which keeps `codex app-server` running.
+// It streams, asks before leaving the sandbox, and can be steered. It continues
+// the same thread as [CLI.Exec].
+func (c *CLI) Live() session.Provider {
+	live := c.Exec()
+	live.Mode = acp.Mode{ID: "codex-live", Name: "Codex live", Description: "Streams as it works, and asks before leaving its sandbox"}
+	live.Lifetime, live.Start = session.Exclusive, c.startLive
+	return live
+}
+
 // Describe says which Codex is installed, or why none can be used.
 func (c *CLI) Describe(ctx context.Context) (string, error) {
 	found, err := c.inspect(ctx)

@@ -2,7 +2,10 @@ package codex
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,9 +15,9 @@ import (
 	"acpbridge/internal/golden"
 )
 
-// The recordings are the output of Codex 0.169.0.
-func TestExecRecordingsTranslate(t *testing.T) {
-	recordings, _ := filepath.Glob("testdata/exec-*.jsonl")
+// eachRecording compares what translate makes of recordings of Codex 0.169.0 with their golden files.
+func eachRecording(t *testing.T, pattern string, translate func(lines iter.Seq[[]byte]) (updates []acp.Update, summary string)) {
+	recordings, _ := filepath.Glob("testdata/" + pattern + ".jsonl")
 	if len(recordings) == 0 {
 		t.Fatal("no recordings")
 	}
@@ -24,15 +27,53 @@ func TestExecRecordingsTranslate(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			run := newExecRun()
-			run.prefix = "run-"
-			var updates []acp.Update
-			for line := range bytes.Lines(recording) {
-				updates = append(updates, run.translate(line)...)
-			}
-			got := fmt.Appendf(golden.Updates(t, updates), "completed: %v, tokens: %d, failure: %q\n", run.completed, run.tokens, plain(run.failure))
-			golden.Check(t, strings.TrimSuffix(path, ".jsonl")+".golden", got)
+			updates, summary := translate(bytes.Lines(recording))
+			golden.Check(t, strings.TrimSuffix(path, ".jsonl")+".golden", fmt.Appendln(golden.Updates(t, updates), summary))
 		})
+	}
+}
+
+func TestExecRecordingsTranslate(t *testing.T) {
+	eachRecording(t, "exec-*", func(lines iter.Seq[[]byte]) (updates []acp.Update, _ string) {
+		run := newExecRun()
+		run.prefix = "run-"
+		for line := range lines {
+			updates = append(updates, run.translate(line)...)
+		}
+		return updates, fmt.Sprintf("completed: %v, tokens: %d, failure: %q", run.completed, run.tokens, plain(run.failure))
+	})
+}
+
+func TestAppServerRecordingsTranslate(t *testing.T) {
+	eachRecording(t, "app-server-*", func(lines iter.Seq[[]byte]) (updates []acp.Update, _ string) {
+		thread := newLiveThread()
+		thread.prefix = "run-"
+		for line := range lines {
+			var record struct {
+				Msg struct {
+					Method string
+					Params notification
+				}
+			}
+			_ = json.Unmarshal(line, &record)
+			thread.id = cmp.Or(thread.id, record.Msg.Params.ThreadID)
+			updates = append(updates, thread.translate(record.Msg.Method, record.Msg.Params)...)
+		}
+		return updates, fmt.Sprintf("background: %v", thread.background(true))
+	})
+}
+
+func TestASubAgentsWordsAreNotTheAnswerAndItsTurnIsBackgroundWork(t *testing.T) {
+	thread := newLiveThread()
+	thread.id = "main"
+	thread.translate("turn/started", notification{ThreadID: "sub"})
+	if updates := thread.translate("item/agentMessage/delta", notification{ThreadID: "sub", Delta: "Hi"}); updates != nil {
+		t.Errorf("updates = %v", updates)
+	}
+	during := thread.background(true)
+	thread.translate("turn/completed", notification{ThreadID: "sub"})
+	if after := thread.background(false); len(during) != 1 || len(after) != 0 {
+		t.Errorf("background = %v, then %v", during, after)
 	}
 }
 

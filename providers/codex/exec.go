@@ -5,15 +5,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"acpbridge/acp"
 	"acpbridge/internal/process"
@@ -147,13 +142,9 @@ func (a *execAgent) arguments(images []prompt.Image) ([]string, error) {
 	if a.spec.Access == session.Full {
 		args = append(args, "--sandbox", "danger-full-access")
 	}
-	settings := a.settings()
-	for _, key := range slices.Sorted(maps.Keys(settings)) {
-		var line strings.Builder
-		if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(object{"v": settings[key]}); err != nil {
-			return nil, fmt.Errorf("encode Codex's setting %s: %w", key, err)
-		}
-		args = append(args, "-c", key+"="+strings.TrimSpace(strings.TrimPrefix(line.String(), "v = ")))
+	args, err := appendSettings(args, a.settings())
+	if err != nil {
+		return nil, err
 	}
 	if a.spec.Thread != "" {
 		args = append(args, "resume", a.spec.Thread)

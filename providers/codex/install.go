@@ -30,11 +30,12 @@ const (
 
 // An install is what was learnt by asking Codex about itself.
 type install struct {
-	path    string
-	version string
-	native  []string // the files behind any wrapper, which its sandbox must be able to run
-	models  []acp.Choice
-	files   map[string]os.FileInfo // to notice an upgrade by
+	path         string
+	version      string
+	native       []string // the files behind any wrapper, which its sandbox must be able to run
+	models       []acp.Choice
+	defaultModel string                 // if the configuration names none
+	files        map[string]os.FileInfo // to notice an upgrade by
 }
 
 func (i *install) canConfine() bool {
@@ -117,11 +118,17 @@ func (c *CLI) look(ctx context.Context, found *install) error {
 		found.native = append(found.native, path)
 	}
 	var list struct {
-		Data []struct{ Model, DisplayName, Description string }
+		Data []struct {
+			Model, DisplayName, Description string
+			IsDefault                       bool
+		}
 	}
 	err = server.Call(ctx, "model/list", object{}, &list)
 	for _, m := range list.Data {
 		found.models = append(found.models, acp.Choice{Value: m.Model, Name: m.DisplayName, Description: m.Description})
+		if m.IsDefault {
+			found.defaultModel = m.Model
+		}
 	}
 	return err
 }

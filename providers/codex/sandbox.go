@@ -3,10 +3,14 @@ package codex
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"acpbridge/acp"
 	"acpbridge/internal/process"
@@ -72,17 +76,29 @@ func (s *sandbox) settings() object {
 	}
 	if s.spec.Access != session.Full {
 		settings["default_permissions"] = profile
-		settings["permissions."+profile] = object{"filesystem": s.filesystem(), "network": object{"enabled": s.spec.Network}}
+		settings["permissions."+profile] = s.permissions(s.spec.Access != session.ReadOnly)
 		settings["shell_environment_policy.ignore_default_excludes"] = false // hides *KEY*, *SECRET* and *TOKEN*
 		settings["shell_environment_policy.set.TMPDIR"] = s.scratch
 	}
 	return settings
 }
 
+// appendSettings appends settings as arguments.
+func appendSettings(args []string, settings object) ([]string, error) {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		var line strings.Builder
+		if err := toml.NewEncoder(&line).SetTablesInline(true).Encode(object{"v": settings[key]}); err != nil {
+			return nil, fmt.Errorf("encode Codex's setting %s: %w", key, err)
+		}
+		args = append(args, "-c", key+"="+strings.TrimSpace(strings.TrimPrefix(line.String(), "v = ")))
+	}
+	return args, nil
+}
+
 var notInKey = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
-// filesystem says what Codex's commands may do with each path.
-func (s *sandbox) filesystem() object {
+// permissions returns a profile: what Codex's commands may do with each path, and with the network.
+func (s *sandbox) permissions(writable bool) object {
 	rules := object{}
 	grant := func(right string, paths ...string) {
 		for _, path := range paths {
@@ -104,14 +120,14 @@ func (s *sandbox) filesystem() object {
 		grant("read", ":root")
 	}
 	right := "read"
-	if s.spec.Access != session.ReadOnly {
+	if writable {
 		right = "write"
 		grant(right, workspace.Between(dir, hidden)...) // a path with a rule is a mount point, and cannot be renamed
 	}
 	rules[":workspace_roots"] = object{".": right}
 	grant("write", s.scratch)
 	grant("deny", hidden...)
-	return rules
+	return object{"filesystem": rules, "network": object{"enabled": s.spec.Network}}
 }
 
 // trust returns the trust level to impose on the project, if any. Codex does

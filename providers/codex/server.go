@@ -14,8 +14,8 @@ import (
 type object = map[string]any
 
 // connect starts `codex app-server`. Its requests and notifications go to handle.
-func connect(ctx context.Context, program process.Spec, handle func(*acp.Request)) (*rpcproc.Conn, error) {
-	server, err := rpcproc.Start(name, program.With("app-server"), handle)
+func connect(ctx context.Context, program process.Spec, handle func(*acp.Request), args ...string) (*rpcproc.Conn, error) {
+	server, err := rpcproc.Start(name, program.With("app-server").With(args...), handle)
 	if err != nil {
 		return nil, err
 	}

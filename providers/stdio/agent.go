@@ -1,0 +1,161 @@
+package stdio
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/internal/rpcproc"
+	"acpbridge/session"
+)
+
+// An agent is one process, which holds one session.
+type agent struct {
+	cli      *CLI
+	host     *session.Host
+	closed   chan struct{}
+	asking   sync.WaitGroup // one for each request for permission that is not yet answered
+	replayed atomic.Int64   // how many updates were dropped as a replay
+
+	// The start sets these.
+	conn     *rpcproc.Conn
+	can      capabilities
+	id       string      // the agent's own, for the session
+	resident process.Set // the agent and its MCP servers, as opposed to its tools
+
+	// mu guards the fields below. It is held while their updates are reported,
+	// to keep those in order.
+	mu        sync.Mutex
+	repair    *repair
+	replaying bool   // from a resume until the first prompt
+	relay     func() // tells the agent, once, if the running turn was cancelled; nil between turns
+}
+
+func (a *agent) Prompt(ctx context.Context, blocks []acp.ContentBlock) (acp.StopReason, error) {
+	blocks, err := a.can.fit(blocks)
+	if err != nil {
+		return "", fmt.Errorf("%s %w", a.cli.mode.Name, err)
+	}
+	cancel := sync.OnceFunc(func() {
+		_ = a.conn.Notify("session/cancel", object{"sessionId": a.id}) // an agent that does not stop is closed
+	})
+	relay := func() {
+		if ctx.Err() != nil {
+			cancel()
+		}
+	}
+	a.beginTurn(relay)
+	defer a.endTurn()
+
+	call := a.conn.Start("session/prompt", object{"sessionId": a.id, "prompt": blocks})
+	defer context.AfterFunc(ctx, relay)()
+	var raw json.RawMessage
+	// Even a cancelled turn is over only when the agent says so.
+	if err := a.conn.Await(context.WithoutCancel(ctx), call, &raw); err != nil {
+		return "", a.cli.explain("failed", err)
+	}
+	var result struct{ StopReason acp.StopReason }
+	decode(raw, &result)
+	return oneOf(result.StopReason, acp.EndTurn, acp.MaxTokens, acp.MaxTurnRequests, acp.Refusal, acp.Cancelled), nil
+}
+
+func (a *agent) beginTurn(relay func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.relay, a.replaying = relay, false
+	a.repair.beginTurn()
+}
+
+func (a *agent) endTurn() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.relay = nil
+	a.repair.endTurn()
+}
+
+func (a *agent) handle(r *acp.Request) {
+	switch r.Method {
+	case "session/update":
+		a.update(r.Params)
+		r.Reply(nil, nil)
+	case "session/request_permission":
+		a.ask(r)
+	default:
+		r.Unknown()
+	}
+}
+
+func (a *agent) update(params []byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	kind, chunk := peek(params)
+	switch {
+	case kind == "config_option_update":
+		a.learnModels(updateIn[settings](params))
+	case a.replaying && kind != "available_commands_update":
+		a.replayed.Add(1)
+	default:
+		a.report(a.repair.update(kind, chunk, params))
+	}
+}
+
+func (a *agent) report(u acp.Update) {
+	if u != nil {
+		a.host.Update(u)
+	}
+}
+
+// ask puts a request before the clients, and sees that the agent gets one answer.
+func (a *agent) ask(r *acp.Request) {
+	var request acp.PermissionRequest
+	decode(r.Params, &request)
+	options := cleanOptions(request.Options)
+	if len(options) == 0 {
+		r.Reply(nil, acp.Errorf(acp.CodeInvalidParams, "options must offer at least one optionId"))
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	call, answer := a.repair.asked(request.ToolCall), make(chan string, 1)
+	a.host.Ask(call, options, func(optionID string) { answer <- optionID })
+	a.asking.Go(func() {
+		select {
+		case optionID := <-answer:
+			allowed := slices.ContainsFunc(options, func(o acp.PermissionOption) bool {
+				return o.ID == optionID && (o.Kind == acp.AllowOnce || o.Kind == acp.AllowAlways)
+			})
+			if !allowed {
+				a.refuse(request.ToolCall.ID, call.ID)
+			}
+			r.Reply(acp.Choose(optionID), nil)
+		case <-a.closed:
+		}
+	})
+}
+
+// refuse ends a call that was not allowed, which not every agent does. If a
+// cancel is why, the agent hears of that first, so that it does not carry on.
+func (a *agent) refuse(theirs, ours string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.relay != nil {
+		a.relay()
+	}
+	a.report(a.repair.refused(theirs, ours))
+}
+
+// Prune kills whatever the agent has started since it became ready.
+func (a *agent) Prune() { a.conn.Prune(a.resident) }
+
+func (a *agent) Done() <-chan struct{} { return a.conn.Done() }
+
+func (a *agent) Close() {
+	a.conn.Close()
+	close(a.closed)
+	a.asking.Wait()
+}

@@ -1,0 +1,132 @@
+package stdio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/session"
+)
+
+// Gemini returns Gemini CLI as the mode "gemini". A nil command means the usual one.
+// The user's Gemini settings are read by Gemini as always, and never written.
+func Gemini(command, env []string) *CLI {
+	if len(command) == 0 {
+		command = []string{"gemini", "--acp"}
+	}
+	c := New("gemini", command, env)
+	c.mode.Name = "Gemini"
+	c.install = "install it with `npm install -g @google/gemini-cli`, or set its command under [agents.gemini] in Bridge's config"
+	c.login = "run `gemini` and sign in, or set GEMINI_API_KEY,"
+	c.quirks = quirks{prepare: setTrust, protect: protectRecord, isNoise: isModeUpdate, mend: mendCall}
+	return c
+}
+
+var modeUpdate = regexp.MustCompile(`^\[MODE_UPDATE\] \w+$`)
+
+// isModeUpdate recognises the chunk with which Gemini announces its approval mode.
+func isModeUpdate(text string) bool {
+	return strings.HasPrefix(text, "[") && modeUpdate.MatchString(text)
+}
+
+// mendCall finds the tool's name, which Gemini gives only in the id, and fails
+// a cancelled command, which it reports as completed.
+func mendCall(c *acp.ToolCall) {
+	if name, _, ok := strings.Cut(c.ID, "__"); ok {
+		c.Name = cmp.Or(c.Name, name)
+	}
+	for _, part := range c.Content {
+		if c.Status == acp.Completed && part.Content != nil && part.Content.Text == "Command cancelled by user." {
+			c.Status = acp.Failed
+		}
+	}
+}
+
+func geminiHome(program process.Spec) string {
+	return cmp.Or(program.Getenv("GEMINI_CLI_HOME"), program.Getenv("HOME"))
+}
+
+// setTrust overrides Gemini's own list of trusted folders with Bridge's.
+//
+// Gemini has one switch for a repository's hooks and for all MCP servers, even
+// the client's. For the sake of those it is also turned on where the repository
+// has nothing that it would let loose.
+func setTrust(program process.Spec, spec session.Spec, host *session.Host) (process.Spec, session.Spec) {
+	trusted := spec.Trusted
+	if !trusted && len(spec.MCPServers) > 0 {
+		found := ownSettings(spec.Dir, geminiHome(program))
+		if trusted = found == ""; !trusted {
+			spec.MCPServers = nil
+			host.Update(acp.Notice(fmt.Sprintf(
+				"Gemini works without MCP servers here, since it would then obey %s too. To allow both, add %s to trusted_workspaces.", found, spec.Dir)))
+		}
+	}
+	return program.WithEnv(fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", trusted)), spec
+}
+
+// ownSettings returns a path from which a trusting Gemini in dir might take
+// hooks, servers, skills or variables, or "". Those in home are the user's.
+func ownSettings(dir, home string) string {
+	home, _ = filepath.EvalSymlinks(home) // without one, every directory counts
+	for ; ; dir = filepath.Dir(dir) {
+		for _, name := range []string{".gemini", ".agents", ".env"} {
+			path := filepath.Join(dir, name)
+			if _, err := os.Lstat(path); dir != home && !errors.Is(err, fs.ErrNotExist) {
+				return path
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+// protectRecord keeps session/load from destroying the session that it loads.
+//
+// Gemini records a session in session-MINUTE-ID.jsonl, and a load first begins
+// an empty record under such a name. In the minute of the session's creation
+// that is the real record, which is wiped. Later it is a second file, which the
+// next Gemini to start sweeps up together with all whose names end in the same
+// ID. Gemini finds a session by a record's content, though, so the real one is
+// safe from both under another ending.
+func protectRecord(program process.Spec, thread string) (done func(), err error) {
+	errGone := errors.New("its record is gone")
+	if uuid.Validate(thread) != nil {
+		return nil, errGone
+	}
+	const exposed, kept = ".jsonl", ".kept.jsonl"
+	root := filepath.Join(geminiHome(program), ".gemini", "tmp")
+	records := func(ending string) []string {
+		paths, _ := fs.Glob(os.DirFS(root), "*/chats/session-*-"+thread[:8]+ending) // the pattern is sound
+		for i, path := range paths {
+			paths[i] = filepath.Join(root, path)
+		}
+		return paths
+	}
+	if len(records(kept)) == 0 {
+		for _, path := range records(exposed) {
+			if err := os.Rename(path, strings.TrimSuffix(path, exposed)+kept); err != nil {
+				return nil, fmt.Errorf("its record cannot be kept safe: %w", err)
+			}
+		}
+	}
+	if len(records(kept)) == 0 {
+		return nil, errGone
+	}
+	return func() {
+		// In sweeping up the empty record, Gemini would take the session's plans
+		// and saved tool output with it.
+		for _, path := range records(exposed) {
+			_ = os.Remove(path) // the conversation is safe either way
+		}
+	}, nil
+}

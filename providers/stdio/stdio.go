@@ -1,0 +1,97 @@
+// Package stdio runs any agent that speaks ACP on its standard input and output.
+//
+// Such an agent works under its own approvals: Bridge puts its requests before
+// the clients, and gives it no sandbox. Whatever it sends, the timeline stays
+// valid ACP in which every tool call is announced once, under an id of its own.
+// The agent cannot write Bridge's records, and its replay of a conversation is
+// never stored.
+package stdio
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"acpbridge/acp"
+	"acpbridge/internal/process"
+	"acpbridge/session"
+)
+
+// A CLI is one installed agent.
+type CLI struct {
+	mode    acp.Mode
+	program process.Spec
+	install string // how to get the program
+	login   string // how to log in
+	quirks  quirks
+
+	mu     sync.Mutex   // guards models
+	models []acp.Choice // as the agent last listed them
+}
+
+// quirks is how an agent departs from the protocol. Each may be nil.
+type quirks struct {
+	// prepare adapts the program and the session's settings to each other.
+	prepare func(process.Spec, session.Spec, *session.Host) (process.Spec, session.Spec)
+	// protect makes a thread safe to load, or says why it cannot be loaded.
+	// Once the load has been answered, done is called.
+	protect func(program process.Spec, thread string) (done func(), err error)
+	// isNoise reports whether the text of a chunk is not part of a message.
+	isNoise func(text string) bool
+	// mend corrects a call, or an update of one, that still has the agent's id.
+	mend func(*acp.ToolCall)
+}
+
+// New returns the agent that command starts, as the mode of the given id. A nil
+// env means Bridge's own.
+func New(mode string, command, env []string) *CLI {
+	return &CLI{
+		mode:    acp.Mode{ID: mode, Name: mode, Description: "Works under its own approvals"},
+		program: process.Spec{Command: command, Env: env},
+		install: fmt.Sprintf("install it, or correct the command under [agents.%s] in Bridge's config", mode),
+		login:   "log in to it",
+	}
+}
+
+// Provider returns the agent's mode. Its models are known once it has run.
+func (c *CLI) Provider() session.Provider {
+	return session.Provider{Mode: c.mode, Agent: c.mode.Name, Lifetime: session.Warm, Models: c.knownModels, Start: c.start}
+}
+
+// Describe says where the agent is installed, or why it cannot be used.
+func (c *CLI) Describe(context.Context) (string, error) {
+	path, err := c.find()
+	if err != nil {
+		return "", err
+	}
+	return "at " + path, nil
+}
+
+func (c *CLI) find() (string, error) {
+	if len(c.program.Command) == 0 {
+		return "", fmt.Errorf("%s is not available: it has no command; %s", c.mode.Name, c.install)
+	}
+	path, err := c.program.Find()
+	if err != nil {
+		return "", fmt.Errorf("%s is not available: %w; %s", c.mode.Name, err, c.install)
+	}
+	return path, nil
+}
+
+func (c *CLI) knownModels() []acp.Choice {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.models
+}
+
+// learnModels reports whether the list is new.
+func (c *CLI) learnModels(models []acp.Choice) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(models) == 0 || slices.Equal(models, c.models) {
+		return false
+	}
+	c.models = models
+	return true
+}
