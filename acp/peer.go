@@ -20,6 +20,8 @@ type Transport interface {
 // ErrClosed is what a call returns when the connection ends before its answer.
 var ErrClosed = errors.New("the connection closed")
 
+var errEncoding = errors.New("cannot encode the message")
+
 // A Peer is one end of a JSON-RPC connection. Its methods are safe for
 // concurrent use; answers arrive only while [Peer.Serve] runs.
 type Peer struct {
@@ -124,7 +126,7 @@ func (p *Peer) send(m outgoing) error {
 	m.Version = "2.0"
 	data, err := encode(m)
 	if err != nil {
-		return fmt.Errorf("encode message: %w", err)
+		return fmt.Errorf("%w: %w", errEncoding, err)
 	}
 	return p.transport.Write(data)
 }
@@ -161,20 +163,25 @@ func (p *Peer) Start(method string, params any) *Call {
 }
 
 // Wait decodes the call's result into result, unless that is nil. The other
-// side's refusal is an [*Error].
+// side's refusal is an [*Error]. An answer that has arrived counts, even if ctx
+// or the connection has ended since.
 func (c *Call) Wait(ctx context.Context, result any) error {
 	defer c.peer.forget(c.ID)
 	if c.err != nil {
 		return c.err
 	}
 	var m message
+	var gaveUp error
 	select {
 	case m = <-c.answer:
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		gaveUp = context.Cause(ctx)
 	case <-c.peer.closed:
+		gaveUp = ErrClosed
+	}
+	if gaveUp != nil {
 		if len(c.answer) == 0 {
-			return ErrClosed
+			return gaveUp
 		}
 		m = <-c.answer
 	}

@@ -1,9 +1,11 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 )
 
 // A Request is an incoming request or notification.
@@ -29,13 +31,23 @@ func (r *Request) Decode(v any) error {
 		return nil
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := "params"
-		if wrong.Field != "" {
-			field = wrong.Field
-		}
+		field := cmp.Or(wireName(reflect.TypeOf(v).Elem(), wrong.Field), "params")
 		return Errorf(CodeInvalidParams, "%s must be %s; got %s", field, describe(wrong.Type), wrong.Value)
 	}
 	return Errorf(CodeInvalidParams, "%v", err)
+}
+
+// wireName takes the names of t's embedded structs, which mean nothing to the
+// sender, out of the path to a field.
+func wireName(t reflect.Type, path string) string {
+	if t.Kind() == reflect.Struct {
+		for _, field := range reflect.VisibleFields(t) {
+			if field.Anonymous {
+				path = strings.TrimPrefix(path, field.Name+".")
+			}
+		}
+	}
+	return path
 }
 
 // describe names a Go type in JSON's terms.
@@ -70,7 +82,9 @@ func (r *Request) Reply(result any, err error) {
 	case err == nil:
 		m.Result = result
 	}
-	_ = r.peer.send(m)
+	if err := r.peer.send(m); errors.Is(err, errEncoding) { // the sender must not wait for ever
+		_ = r.peer.send(outgoing{ID: r.id, Error: Errorf(CodeInternal, "%v", err)})
+	}
 }
 
 // Unknown replies that the method does not exist.
