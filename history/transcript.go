@@ -43,7 +43,10 @@ func Fold(entries iter.Seq2[Entry, error]) iter.Seq2[Item, error] {
 				}
 			}
 		}
-		for len(f.waiting) > 0 && yield(f.take(), nil) {
+		for len(f.waiting) > 0 {
+			if !yield(f.take(), nil) {
+				return
+			}
 		}
 	}
 }
