@@ -110,6 +110,17 @@ func (b *board) publish(info Info) {
 	}
 }
 
+// rest shows a session as idle, and otherwise as before: its work has stopped,
+// but that cannot be stored yet.
+func (b *board) rest(id string) {
+	b.mu.Lock()
+	info, shown := b.current[id]
+	b.mu.Unlock()
+	if info.State = Idle; shown {
+		b.publish(info)
+	}
+}
+
 func (b *board) forget(id string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -60,6 +61,11 @@ func (o *owner) updateCall(u acp.ToolCallUpdate) {
 // recordCall logs c as the kind of update that as makes of it, abridged if it
 // is large, and returns what clients will see.
 func (o *owner) recordCall(c acp.ToolCall, as func(acp.ToolCall) acp.Update) acp.ToolCall {
+	for _, raw := range []*json.RawMessage{&c.RawInput, &c.RawOutput} {
+		if len(*raw) > 0 && !json.Valid(*raw) { // it would make the whole call unsendable
+			*raw, _ = json.Marshal(string(*raw)) // a string always encodes
+		}
+	}
 	short, cut := abridge(c, maxInlineOutput)
 	short.Meta.Abridged = cut
 	o.journal.add(as(short))

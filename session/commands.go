@@ -116,11 +116,11 @@ func (o *owner) queueCommand(action string) error {
 	case "drop":
 		o.notice("Dropped %s.", text.Count(o.drop(held), "held prompt"))
 	case "":
-		report := text.Count(len(o.queue), "prompt") + " waiting."
+		lines := []string{text.Count(len(o.queue), "prompt") + " waiting."}
 		for _, t := range o.queue {
-			report += fmt.Sprintf("\n- %s: %s", t.State, t.summary())
+			lines = append(lines, fmt.Sprintf("- %s: %s", t.State, t.summary()))
 		}
-		o.notice("%s", report)
+		o.notice("%s", strings.Join(lines, "\n"))
 	default:
 		return fmt.Errorf("/queue takes release or drop, not %q", text.Line(action, maxTitle))
 	}

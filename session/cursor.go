@@ -29,7 +29,7 @@ func (s Session) Follow(afterSeq int64) (*Cursor, error) {
 		return nil, err
 	}
 	c := &Cursor{owner: o, seq: afterSeq}
-	err = s.read(func(o *owner) error {
+	err = o.read(func(o *owner) error {
 		if head := o.feed.view().head; afterSeq < 0 || afterSeq > head {
 			return invalidf("afterSeq %d is outside the session's log, which ends at %d; load the session without it", afterSeq, head)
 		}

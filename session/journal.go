@@ -89,7 +89,7 @@ func (j *journal) extends(piece string) bool {
 
 func (j *journal) addEntry(u acp.Update) {
 	e, err := history.NewEntry(u)
-	if err != nil { // only a provider that passes on broken raw JSON gets here
+	if err != nil { // only a provider that reports the likes of NaN gets here
 		slog.Error("dropped an update", "err", err)
 		return
 	}

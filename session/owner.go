@@ -111,6 +111,9 @@ func (o *owner) commit() {
 		o.hub.board.publish(o.info())
 	} else {
 		err = fmt.Errorf("storage failed (%w); check that the disk has room", err)
+		if o.running == nil {
+			o.hub.board.rest(o.id)
+		}
 	}
 	waiting := o.waiting
 	o.waiting = nil

@@ -92,8 +92,7 @@ func (o *owner) submit(request acp.Turn, from *Cursor) (*Ticket, error) {
 	if ticket, err := o.join(request.PromptID, from); ticket != nil || err != nil {
 		return ticket, err
 	}
-	// A full queue must not lock out the command that empties it.
-	if name, _ := o.hub.parseCommand(request.Prompt); len(o.queue) >= MaxQueue && (o.running != nil || name != "queue") {
+	if o.running != nil && len(o.queue) >= MaxQueue { // held prompts block none that can start at once
 		return nil, invalidf("the session already has its limit of %d waiting prompts; wait, cancel, or send /queue drop", MaxQueue)
 	}
 	request.ID = uuid.NewString()

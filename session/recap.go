@@ -42,7 +42,8 @@ func (o *owner) takeOver(a *agent) {
 	if last == a.provider.Agent {
 		return
 	}
-	if thread, ok := o.record.Threads[last]; ok {
+	if last != "" {
+		thread := o.record.Threads[last]
 		thread.Seen = o.running.Seq
 		o.putThread(last, thread)
 	}

@@ -21,8 +21,15 @@ func (o *owner) report(from *agent, u acp.Update) {
 		}
 		o.journal.add(u)
 	case acp.ToolCall:
-		o.openCall(from, u)
+		if o.calls[u.ID] == nil {
+			o.openCall(from, u)
+		} else { // a request for permission came first, and announced it
+			o.updateCall(acp.ToolCallUpdate(u))
+		}
 	case acp.ToolCallUpdate:
+		if o.calls[u.ID] == nil && !u.Status.Final() {
+			u.Status = "" // a late word must not reopen a call that nobody would close
+		}
 		o.updateCall(u)
 	case acp.Plan:
 		u.Entries = append([]acp.PlanEntry{}, u.Entries...) // never null

@@ -29,7 +29,11 @@ func (r *run) execute(ctx context.Context) (acp.StopReason, error) {
 	}
 	if name, args := o.hub.parseCommand(r.request.Prompt); name != "" {
 		var err error
-		o.do(func() { err = o.runCommand(name, args) })
+		o.do(func() {
+			if err = context.Cause(ctx); err == nil { // or it could release prompts into a halted session
+				err = o.runCommand(name, args)
+			}
+		})
 		return acp.EndTurn, err
 	}
 	p := o.hub.provider(r.mode)
@@ -49,6 +53,9 @@ func (r *run) prompt(ctx context.Context, p *Provider, blocks []acp.ContentBlock
 	o.do(func() {
 		o.notice("%s Starting a new conversation with %s.", text.Sentence(err.Error()), p.Agent)
 		o.saveThread(p, history.Thread{Model: o.thread(p).Model, Commands: o.thread(p).Commands})
+		if o.record.LastAgent == p.Agent { // it is owed a recap until it has taken one
+			o.edit().LastAgent = ""
+		}
 	})
 	return r.attempt(ctx, p, blocks)
 }
@@ -156,7 +163,7 @@ func (r *run) drive(ctx context.Context, a *agent, work func(context.Context) (a
 	close(returned)
 
 	stays := (a.provider.Lifetime == Warm || a.provider.Lifetime == Exclusive) && !errors.Is(err, ErrLostThread)
-	if pruner, ok := a.impl.(Pruner); ctx.Err() != nil && ok {
+	if pruner, ok := a.impl.(Pruner); ctx.Err() != nil && ok && a.usable() {
 		pruner.Prune()
 	} else if ctx.Err() != nil {
 		stays = false
@@ -207,6 +214,7 @@ func (s Session) Steer(ctx context.Context, blocks []acp.ContentBlock, from *Cur
 		for _, a := range o.agents {
 			if s, ok := a.impl.(Steerer); ok && a.busy {
 				steerer = s
+				o.recordPrompt(blocks, from) // first, so that it precedes the agent's answer
 				return nil
 			}
 		}
@@ -215,11 +223,12 @@ func (s Session) Steer(ctx context.Context, blocks []acp.ContentBlock, from *Cur
 	if err != nil {
 		return err
 	}
-	if err := steerer.Steer(ctx, blocks); err != nil {
-		return invalidf("the agent did not take it (%v); send it as a prompt", err)
-	}
-	return s.change(func(o *owner) error {
-		o.recordPrompt(blocks, from)
+	if err = steerer.Steer(ctx, blocks); err == nil {
 		return nil
-	})
+	}
+	refusal := invalidf("the agent did not take that message (%v); send it as a prompt", err)
+	return errors.Join(refusal, s.change(func(o *owner) error {
+		o.notice("%s", text.Sentence(refusal.Error()))
+		return nil
+	}))
 }

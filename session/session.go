@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,14 +37,16 @@ func (s Session) change(apply func(*owner) error) error {
 
 // read is like change for a function that changes nothing, so it works while
 // storage is failing too.
-func (s Session) read(look func(*owner) error) (err error) {
-	return s.visit(func(o *owner) error {
-		ran := false
-		if gone := o.call(func() error { ran, err = true, look(o); return nil }); !ran {
-			return gone
-		}
-		return err
-	})
+func (s Session) read(look func(*owner) error) error {
+	return s.visit(func(o *owner) error { return o.read(look) })
+}
+
+func (o *owner) read(look func(*owner) error) (err error) {
+	ran := false
+	if gone := o.call(func() error { ran, err = true, look(o); return nil }); !ran {
+		return gone
+	}
+	return err
 }
 
 func (s Session) visit(f func(*owner) error) error {
@@ -71,17 +74,19 @@ type Snapshot struct {
 
 // Snapshot returns the session's present state.
 func (s Session) Snapshot() (snapshot Snapshot, err error) {
+	var unreadable error
 	err = s.read(func(o *owner) error {
 		snapshot = o.snapshot()
 		o.afterCommit(func(err error) {
 			if err != nil { // what is not stored must not be shown
-				snapshot.Seq = o.feed.view().head
-				snapshot.Turn, snapshot.Queue, snapshot.Plan, snapshot.Calls = nil, nil, nil, nil
+				stored := owner{hub: o.hub, journal: journal{head: o.feed.view().head}}
+				stored.record, unreadable = s.stored(context.Background())
+				snapshot = stored.snapshot()
 			}
 		})
 		return nil
 	})
-	return snapshot, err
+	return snapshot, cmp.Or(err, unreadable)
 }
 
 func (o *owner) snapshot() Snapshot {

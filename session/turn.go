@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,7 +147,7 @@ func (o *owner) endRunning(stop acp.StopReason, err, cause error) {
 		o.notice("%s", explanation)
 	}
 	o.running = nil
-	o.close(t, stop)
+	o.close(t, cmp.Or(stop, acp.EndTurn))
 	o.journal.endMessage()
 }
 
