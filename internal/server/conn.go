@@ -114,10 +114,11 @@ func (c *conn) handle(r *acp.Request) {
 	case !known:
 		r.Unknown()
 		return
+	case r.Method == "session/cancel": // the way out of the limit below
+		_, err := m(c, r)
+		r.Reply(nil, c.wireError(r, err))
+		return
 	case !c.pending.TryAcquire(1):
-		if r.IsNotification() && r.Method == "session/cancel" { // it is the way out
-			_, _ = m(c, r)
-		}
 		r.Reply(nil, acp.Errorf(acp.CodeInvalidRequest, "the connection has its limit of %d unanswered requests", maxPending))
 		return
 	}

@@ -1,0 +1,232 @@
+package server
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"go.uber.org/goleak"
+
+	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/testagent"
+	"acpbridge/internal/testclient"
+	"acpbridge/session"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	goleak.VerifyTestMain(m)
+}
+
+const token = "0123456789abcdef"
+
+type timeline = testclient.Timeline
+
+// A bridge is a server on a real socket and a real database, with two modes:
+// "a", whose agents are warm, and "b", whose agents last a turn.
+type bridge struct {
+	t             *testing.T
+	dir, database string
+	url           string
+	a, b          *testagent.Provider
+	server        *Server
+	stop          func()
+}
+
+func start(t *testing.T) *bridge { return startWith(t, Config{}) }
+
+func startWith(t *testing.T, config Config) *bridge {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	return startAt(t, dir, filepath.Join(t.TempDir(), "db"), config)
+}
+
+func startAt(t *testing.T, dir, database string, config Config) *bridge {
+	b := &bridge{t: t, dir: dir, database: database, a: testagent.New("a", session.Warm), b: testagent.New("b", session.PerTurn)}
+	store, err := history.Open(t.Context(), database)
+	check(t, err)
+	config.Token = token
+	config.Hub, err = session.Open(t.Context(), store, session.Config{Providers: []session.Provider{b.a.Provider, b.b.Provider}, Workspaces: []string{dir}})
+	check(t, err)
+	b.server = New(config)
+	web := httptest.NewServer(b.server)
+	b.url = web.URL
+	b.stop = sync.OnceFunc(func() {
+		config.Hub.Close()
+		b.server.Close()
+		web.Close()
+		check(t, store.Close())
+		equal(t, b.a.Live.Load()+b.b.Live.Load(), 0)
+	})
+	t.Cleanup(b.stop)
+	return b
+}
+
+// restart shuts the bridge down, and starts another on its database.
+func (b *bridge) restart() *bridge {
+	b.stop()
+	return startAt(b.t, b.dir, b.database, Config{})
+}
+
+// crash starts another bridge on what a SIGKILL would leave at this moment.
+func (b *bridge) crash() *bridge {
+	remains := filepath.Join(b.t.TempDir(), "db")
+	b.sql(`VACUUM INTO ?`, remains)
+	return startAt(b.t, b.dir, remains, Config{})
+}
+
+func (b *bridge) sql(statement string, args ...any) {
+	db, err := sql.Open("sqlite", b.database+"?_pragma=busy_timeout(20000)")
+	check(b.t, err)
+	defer db.Close()
+	_, err = db.Exec(statement, args...)
+	check(b.t, err)
+}
+
+// A wire is a bare WebSocket.
+type wire struct{ *websocket.Conn }
+
+func (b *bridge) upgrade(path string, options *websocket.DialOptions) (wire, *http.Response, error) {
+	ws, response, err := websocket.Dial(b.t.Context(), b.url+path, options)
+	if err == nil {
+		ws.SetReadLimit(-1)
+		b.t.Cleanup(wire{ws}.cut)
+	}
+	return wire{ws}, response, err
+}
+
+func (b *bridge) wire() wire {
+	w, _, err := b.upgrade("/acp?token="+token, nil) //nolint:bodyclose // the library has
+	check(b.t, err)
+	return w
+}
+
+func (w wire) cut() { _ = w.CloseNow() }
+
+func (w wire) Read() ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*testclient.Patience)
+	defer cancel()
+	kind, message, err := w.Conn.Read(ctx)
+	if err == nil && kind != websocket.MessageText {
+		err = errors.New("a binary frame")
+	}
+	return message, err
+}
+
+func (w wire) Write(message []byte) error {
+	return w.Conn.Write(context.Background(), websocket.MessageText, message)
+}
+
+// exchange sends a frame as it is, and returns the next one.
+func exchange(t *testing.T, transport acp.Transport, frame string) string {
+	t.Helper()
+	check(t, transport.Write([]byte(frame)))
+	answer, err := transport.Read()
+	check(t, err)
+	return string(answer)
+}
+
+const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":1}}`
+
+func (b *bridge) over(w wire) *testclient.Client {
+	return testclient.Over(b.t, testclient.Checked(b.t, w), w.cut)
+}
+
+func (b *bridge) dial() *testclient.Client { return b.over(b.wire()).Initialize("test") }
+
+// load opens a session on a new connection.
+func (b *bridge) load(id string) testclient.Session {
+	s := b.dial().Session(id)
+	s.Load(nil)
+	return s
+}
+
+// begin starts a turn in mode "a" that the test plays.
+func (b *bridge) begin(s testclient.Session) (testclient.Turn, *testagent.Turn) {
+	b.t.Helper()
+	return s.Send(testagent.Manual), receive(b.t, b.a.Turns)
+}
+
+func receive[T any](t *testing.T, c <-chan T) (v T) {
+	t.Helper()
+	select {
+	case v = <-c:
+	case <-time.After(testclient.Patience):
+		t.Fatal("nothing came")
+	}
+	return v
+}
+
+// states returns how each turn stands: its stop reason, or else its state.
+func states(tl timeline) string {
+	var all []string
+	for _, turn := range tl.Turns() {
+		if turn.State == acp.TurnEnded {
+			all = append(all, string(turn.StopReason))
+		} else {
+			all = append(all, string(turn.State))
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+func turnsAre(want string) func(timeline) bool {
+	return func(tl timeline) bool { return states(tl) == want }
+}
+
+func says(want string) func(timeline) bool {
+	return func(tl timeline) bool { return strings.Contains(tl.Text(acp.Agent), want) }
+}
+
+type listing struct {
+	Sessions   []listed
+	NextCursor string
+}
+
+func list(c *testclient.Client, params object) (page listing) {
+	c.Must("session/list", params, &page)
+	return page
+}
+
+func prompt(text string) object { return object{"prompt": []acp.ContentBlock{acp.Text(text)}} }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+.400v\nwant %+.400v", got, want)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from %.1000q", part, text)
+		}
+	}
+}
+
+func refused(t *testing.T, err error, code int, cause string) {
+	t.Helper()
+	if e, _ := errors.AsType[*acp.Error](err); e == nil || e.Code != code || !strings.Contains(e.Message, cause) {
+		t.Errorf("got %#v, want code %d and %q", err, code, cause)
+	}
+}
