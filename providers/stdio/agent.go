@@ -121,7 +121,9 @@ func (a *agent) ask(r *acp.Request) {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	call, answer := a.repair.asked(request.ToolCall), make(chan string, 1)
+	announcement, call := a.repair.asked(request.ToolCall)
+	a.report(announcement)
+	answer := make(chan string, 1)
 	a.host.Ask(call, options, func(optionID string) { answer <- optionID })
 	a.asking.Go(func() {
 		select {

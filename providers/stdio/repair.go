@@ -96,14 +96,18 @@ func (r *repair) call(c acp.ToolCall, announced bool) acp.Update {
 	return acp.ToolCallUpdate(c)
 }
 
-// asked returns the call to which a request for permission applies. It is open afterwards.
-func (r *repair) asked(u acp.ToolCallUpdate) acp.ToolCall {
+// asked returns the call to which a request for permission applies, after its
+// announcement if there has been none. It is open afterwards.
+func (r *repair) asked(u acp.ToolCallUpdate) (announcement acp.Update, about acp.ToolCall) {
 	u.Status = acp.Pending
 	if u.ID == "" { // it has nothing to do with the last such request
 		delete(r.calls, "")
 	}
-	c, _ := r.track(acp.ToolCall(u), true)
-	return c
+	c, fresh := r.track(acp.ToolCall(u), true)
+	if fresh {
+		return c, acp.ToolCall{ID: c.ID}
+	}
+	return nil, c
 }
 
 // refused fails a call that was asked about, unless it is over.
