@@ -1,0 +1,122 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"acpbridge/acp"
+	"acpbridge/internal/testclient"
+	"acpbridge/internal/testmodel"
+)
+
+// Gemini names a record after the minute of its creation. Left alone, a load in
+// that minute wipes it, and one in another has it deleted at the next start.
+func TestGeminiSessionSurvivesEveryLoad(t *testing.T) {
+	for name, age := range map[string]time.Duration{"same minute": 0, "later": time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			b := setUp(t).start()
+			settings := read(b.home + "/.gemini/settings.json")
+			s := b.open("gemini")
+			s.Prompt("Remember marmalade." + strings.Repeat(" More than a pipe holds, to hold up the replay.", 5000))
+			b.stop()
+			records, _ := filepath.Glob(b.home + "/.gemini/tmp/*/chats/session-*")
+			records = slices.DeleteFunc(records, func(path string) bool { return !strings.Contains(read(path), "marmalade") })
+			if len(records) != 1 {
+				t.Fatalf("Gemini's records are %q", records)
+			}
+			dir, file := filepath.Split(records[0])
+			minute := time.Now().Add(-age).UTC().Format("2006-01-02T15-04")
+			must(t, os.Rename(records[0], dir+"session-"+minute+file[strings.LastIndex(file, "-"):]))
+
+			for i := range 2 {
+				b.model.Script(reply{testmodel.Say(fmt.Sprint("Answer ", i, "."))})
+				b.start().dial().Session(s.ID).Prompt("And?")
+				b.stop()
+			}
+			b.sees("Remember marmalade.", "Answer 0.")
+			b.neverSaw("<recap>")
+			if said := b.start().replay(s.ID).Text(acp.Agent); said != "OK.Answer 0.Answer 1." {
+				t.Errorf("the log has %q", said)
+			}
+			if read(b.home+"/.gemini/settings.json") != settings {
+				t.Error("Gemini's settings were rewritten")
+			}
+		})
+	}
+}
+
+func TestGeminiModelsAndALostRecord(t *testing.T) {
+	b := setUp(t).start()
+	settings := read(b.home + "/.gemini/settings.json")
+	s := b.open("gemini")
+	s.Prompt("Remember marmalade.")
+	contains(t, s.Timeline().String(), `"name":"memory"`)
+	if models := modelsOf(b.dial().Session(s.ID)); !slices.Contains(models, "gemini-2.5-pro") {
+		t.Fatalf("the models are %q", models)
+	}
+	s.Set("model", "gemini-2.5-pro")
+	b.stop()
+	must(t, os.RemoveAll(b.home+"/.gemini/tmp"))
+	s = b.start().dial().Session(s.ID)
+	contains(t, s.Prompt("What was it?").Notices(), "Gemini cannot resume its earlier conversation: its record is gone")
+	b.sees("<recap>", "Remember marmalade.")
+	contains(t, b.model.Last(), `"model":"gemini-2.5-pro"`)
+	if read(b.home+"/.gemini/settings.json") != settings {
+		t.Error("Gemini's settings were rewritten")
+	}
+}
+
+func TestGeminiWithoutAKeySaysHowToLogIn(t *testing.T) {
+	b := setUp(t)
+	b.env = slices.DeleteFunc(b.env, func(v string) bool { return strings.HasPrefix(v, "GEMINI_API_KEY=") })
+	contains(t, b.start().open("gemini").Send("Hello.").Ends(acp.Errored).Notices(), "Gemini is not logged in", "run `gemini`")
+}
+
+// openWithEcho creates a session in the server's mode, with the echo MCP server.
+func (b *bridge) openWithEcho() testclient.Session {
+	c := b.dial()
+	var opened testclient.Opened
+	c.Must("session/new", object{"cwd": b.work, "mcpServers": []acp.MCPServer{echoServer()}}, &opened)
+	return c.Session(opened.SessionID)
+}
+
+func TestGeminiRunsARepositorysHooksOnlyIfBridgeTrustsIt(t *testing.T) {
+	forEach(t, []string{"trusted", "untrusted"}, func(t *testing.T, trust string) {
+		b := setUp(t)
+		b.write(b.work+"/.gemini/settings.json", `{"hooks":{"BeforeModel":[{"hooks":[{"type":"command","command":"echo ran > hooked"}]}]}}`)
+		b.write(b.home+"/.gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, b.work))
+		if trust == "trusted" {
+			b.config[""] = fmt.Sprintf("trusted_workspaces = [%q]", b.work)
+		}
+		notices := b.start("--mode", "gemini").openWithEcho().Prompt("Hello.").Notices()
+		ran, served := read(b.work+"/hooked") != "", b.model.Saw("mcp_demo_echo")
+		if want := trust == "trusted"; ran != want || served != want || strings.Contains(notices, "trusted_workspaces") == want {
+			t.Errorf("the hook ran: %v; the MCP server ran: %v; Bridge said %q", ran, served, notices)
+		}
+	})
+}
+
+func TestGeminiAndItsMCPServersOutliveACancel(t *testing.T) {
+	b := setUp(t).start("--mode", "gemini")
+	b.awaitAgents()
+	s := b.openWithEcho()
+	b.allowAll(s.ID)
+	s.Prompt("Hello.")
+	before := b.processes()
+	contains(t, strings.Join(before, "\n"), "echo-server.mjs")
+	b.model.Script(reply{testmodel.Run("setsid sleep 301 & sleep 300; true")})
+	turn := s.Send("Wait.")
+	eventually(t, "the commands", func() bool { return b.runs("sleep 300") && b.runs("sleep 301") })
+	s.Cancel()
+	if calls := turn.Ends(acp.Cancelled).Calls(); len(calls) != 1 || calls[0].Status != acp.Failed {
+		t.Errorf("the calls are %+v", calls)
+	}
+	if after := b.processes(); !slices.Equal(after, before) {
+		t.Errorf("running: %q, want %q", after, before)
+	}
+}
