@@ -1,0 +1,120 @@
+// Bench measures the built binary from outside, with the fake agent as its load.
+//
+// If websocketd is installed, it relays the same agent in the same run. It stores
+// nothing, so its time for the chunks, B, is the floor by which the rest are judged.
+// No time counts unless all of the text arrived, in order.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"text/tabwriter"
+	"time"
+)
+
+var (
+	binary = flag.String("bridge", "bin/bridge", "the `program` to measure")
+	runs   = flag.Int("runs", 5, "how many times to measure each row")
+	size   = flag.Int("updates", 100_000, "how many updates make a burst")
+)
+
+// runLimit ends a run that hangs. A sound one takes seconds.
+const runLimit = 5 * time.Minute
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if *runs < 1 || *size < 1 {
+		log.Fatal("-runs and -updates must be at least 1")
+	}
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	bridge, err := filepath.Abs(*binary)
+	if err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(bridge); err != nil {
+		return fmt.Errorf("%w; build it with `make build`", err)
+	}
+	dir, err := os.MkdirTemp("", "bridge-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	agent := filepath.Join(dir, "fakeagent")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", agent, "acpbridge/internal/fakeagent").CombinedOutput(); err != nil {
+		return fmt.Errorf("build the agent: %w\n%s", err, out)
+	}
+
+	table := rows
+	_, err = exec.LookPath("websocketd")
+	hasFloor := err == nil
+	if hasFloor {
+		table = append([]row{floor}, rows...)
+	} else {
+		fmt.Println("websocketd is not installed, so there are no ratios.")
+	}
+	samples := make([][]sample, len(table))
+	for range *runs { // the rows take turns, so that a busy moment falls on all alike
+		for i, r := range table {
+			s, err := r.once(ctx, lab{bridge: bridge, agent: agent, dir: filepath.Join(dir, "run")})
+			if err != nil {
+				return fmt.Errorf("%s: %w", r.name, err)
+			}
+			samples[i] = append(samples[i], s)
+		}
+	}
+	return report(table, samples, hasFloor)
+}
+
+// once measures a row in a directory of its own.
+func (r row) once(ctx context.Context, l lab) (sample, error) {
+	ctx, cancel := context.WithTimeout(ctx, runLimit)
+	defer cancel()
+	if err := os.Mkdir(l.dir, 0o700); err != nil {
+		return sample{}, err
+	}
+	defer os.RemoveAll(l.dir)
+	return r.measure(ctx, l)
+}
+
+func report(table []row, samples [][]sample, hasFloor bool) error {
+	fmt.Printf("Bursts of %d updates; medians of %d; %s/%s, %d cores.\n\n", *size, *runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(out, "Work\tTime\tRatio\tIdle memory\tPeak memory")
+	elapsed := func(s sample) float64 { return s.time.Seconds() }
+	for i, r := range table {
+		seconds, ratio := median(samples[i], elapsed), "-"
+		if hasFloor {
+			ratio = fmt.Sprintf("%.2f B", seconds/median(samples[0], elapsed))
+		}
+		idle, peak := median(samples[i], func(s sample) uint64 { return s.idle }), median(samples[i], func(s sample) uint64 { return s.peak })
+		fmt.Fprintf(out, "%s\t%.3f s\t%s\t%.0f MB\t%.0f MB\n", r.name, seconds, ratio, float64(idle)/1e6, float64(peak)/1e6)
+	}
+	return out.Flush()
+}
+
+func median[V cmp.Ordered](samples []sample, of func(sample) V) V {
+	values := make([]V, len(samples))
+	for i, s := range samples {
+		values[i] = of(s)
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
