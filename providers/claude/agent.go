@@ -1,0 +1,233 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"acpbridge/acp"
+	"acpbridge/session"
+)
+
+// An agent is one session's Claude Code.
+type agent struct {
+	conn      *conn
+	box       *sandbox
+	host      *session.Host
+	approvals *approvals
+	closing   chan struct{}
+	done      chan struct{}
+
+	// The fields below belong to the goroutine that reads the lines.
+	events     *translator
+	background []string
+	working    bool            // between an init and its result
+	recorded   <-chan struct{} // closed once the session is through with the last turn
+
+	mu   sync.Mutex // guards turn, and its waiting and ctx
+	turn *turn      // nil between turns
+}
+
+// A turn lasts until Claude Code has answered all that was sent during it. That
+// may take several of its own turns, or one may answer several prompts.
+type turn struct {
+	waiting []string        // the prompts that it has not begun on
+	ctx     context.Context // of the session's turn
+	claimed chan struct{}   // closed once there is such a turn
+
+	ended chan struct{} // closed once the fields below are set
+	stop  acp.StopReason
+	err   error
+}
+
+func newTurn() *turn { return &turn{claimed: make(chan struct{}), ended: make(chan struct{})} }
+
+// claimLocked makes t the session's turn that has ctx, unless it is another's.
+func (t *turn) claimLocked(ctx context.Context) bool {
+	if t.ctx != nil {
+		return false
+	}
+	t.ctx = ctx
+	close(t.claimed)
+	return true
+}
+
+func newAgent(conn *conn, box *sandbox, host *session.Host) *agent {
+	a := &agent{
+		conn: conn, box: box, host: host, approvals: newApprovals(conn, box, host),
+		closing: make(chan struct{}), done: make(chan struct{}), events: newTranslator(box.Dir),
+	}
+	go func() {
+		defer close(a.done)
+		defer a.approvals.close()
+		for _, l := range conn.early {
+			a.handle(l)
+		}
+		for l := range conn.lines {
+			a.handle(l)
+		}
+	}()
+	return a
+}
+
+func (a *agent) Done() <-chan struct{} { return a.done }
+
+func (a *agent) Close() {
+	close(a.closing)
+	a.conn.close()
+	<-a.done
+	a.box.close()
+}
+
+func (a *agent) Prompt(ctx context.Context, blocks []acp.ContentBlock) (acp.StopReason, error) {
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
+	id := uuid.NewString()
+	a.mu.Lock()
+	if a.turn == nil { // or else it has just begun one by itself, which this joins
+		a.turn = newTurn()
+	}
+	t := a.turn
+	t.claimLocked(ctx)
+	t.waiting = append(t.waiting, id)
+	a.mu.Unlock()
+	a.submit(id, blocks)
+	return a.await(ctx, t)
+}
+
+// Steer adds to the turn: after the running tool call, or else after the answer.
+func (a *agent) Steer(_ context.Context, blocks []acp.ContentBlock) error {
+	id := uuid.NewString()
+	a.mu.Lock()
+	t := a.turn
+	if t != nil {
+		t.waiting = append(t.waiting, id)
+	}
+	a.mu.Unlock()
+	if t == nil {
+		return errors.New("Claude is not in a turn")
+	}
+	a.submit(id, blocks)
+	return nil
+}
+
+func (a *agent) submit(id string, blocks []acp.ContentBlock) {
+	if a.conn.send(userLine(id, blocks)) != nil {
+		a.conn.Kill() // or the turn would wait for ever
+	}
+}
+
+func (a *agent) await(ctx context.Context, t *turn) (acp.StopReason, error) {
+	defer context.AfterFunc(ctx, a.conn.interrupt)()
+	select {
+	case <-t.ended:
+	case <-a.done:
+	}
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	default:
+	}
+	select {
+	case <-t.ended:
+		return t.stop, t.err
+	default:
+		return "", a.conn.Explain(product)
+	}
+}
+
+func (a *agent) handle(l *line) {
+	select {
+	case <-a.closing:
+		return
+	default:
+	}
+	if l.Type == "system" && l.Subtype == "init" {
+		a.begin()
+		a.host.SetThread(l.SessionID) // /clear changes it
+	}
+	for _, u := range a.events.translate(l) {
+		a.host.Update(u)
+	}
+	if now := a.events.background(); !slices.Equal(now, a.background) {
+		a.background = now
+		a.host.SetBackground(now)
+	}
+	switch l.Type {
+	case "control_request":
+		a.approvals.consider(l.RequestID, l.Request)
+	case "control_cancel_request":
+		a.approvals.withdraw(l.RequestID)
+	case "command_lifecycle":
+		a.progress(l.PromptID, l.State)
+	case "result":
+		a.working = false
+		a.end(a.events.verdict(l))
+	}
+}
+
+// begin notes that Claude Code is at work. If nobody asked it to, its lines are
+// held back until the session has a turn for them.
+func (a *agent) begin() {
+	a.working = true
+	if a.recorded != nil {
+		a.pause(a.recorded)
+	}
+	a.mu.Lock()
+	if a.turn != nil {
+		a.mu.Unlock()
+		return
+	}
+	t := newTurn()
+	a.turn = t
+	a.mu.Unlock()
+	a.host.Unprompted(func(ctx context.Context) (acp.StopReason, error) {
+		a.mu.Lock()
+		ours := t.claimLocked(ctx)
+		a.mu.Unlock()
+		if !ours { // a prompt came first, and its turn took in this work
+			return acp.EndTurn, nil
+		}
+		return a.await(ctx, t)
+	})
+	a.pause(t.claimed)
+}
+
+func (a *agent) pause(until <-chan struct{}) {
+	select {
+	case <-until:
+	case <-a.closing:
+	}
+}
+
+// progress notes a step in the life of a prompt.
+func (a *agent) progress(id, state string) {
+	a.mu.Lock()
+	t := a.turn
+	left := t != nil && state != "queued" && slices.Contains(t.waiting, id)
+	if left {
+		t.waiting = slices.DeleteFunc(t.waiting, func(other string) bool { return other == id })
+	}
+	a.mu.Unlock()
+	switch {
+	case left && state == "started":
+		a.working = true
+	case left && !a.working: // no result will follow
+		a.end("", errors.New("Claude dropped the prompt without starting on it"))
+	}
+}
+
+// end finishes the turn, unless a prompt of it still waits.
+func (a *agent) end(stop acp.StopReason, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if t := a.turn; t != nil && t.ctx != nil && len(t.waiting) == 0 {
+		a.turn, a.recorded = nil, t.ctx.Done()
+		t.stop, t.err = stop, err
+		close(t.ended)
+	}
+}

@@ -1,0 +1,114 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+)
+
+// maxTitle is about two lines on a phone; the whole input is in the call too.
+const maxTitle = 120
+
+// An input holds the arguments of Claude Code's own tools.
+type input struct {
+	Command, Description string
+	Unsandboxed          bool `json:"dangerouslyDisableSandbox"`
+
+	FilePath     string `json:"file_path"`
+	NotebookPath string `json:"notebook_path"`
+	Path         string
+	Offset       uint32
+	Content      string
+	OldString    string `json:"old_string"`
+	NewString    string `json:"new_string"`
+
+	Pattern, URL, Query, Skill, Plan string
+
+	Todos     []struct{ Content, Status string }
+	Questions []question
+}
+
+func parseInput(data json.RawMessage) (in input) {
+	_ = json.Unmarshal(data, &in) // Claude Code fails a call whose input is wrong
+	return in
+}
+
+func (in input) file() string { return cmp.Or(in.FilePath, in.NotebookPath, in.Path) }
+
+// describe returns the announcement of a call made in dir.
+func describe(dir string, use block) acp.ToolCall {
+	in := parseInput(use.Input)
+	call := acp.ToolCall{ID: use.ID, Name: use.Name, Kind: acp.ToolOther, Status: acp.InProgress, RawInput: use.Input}
+	path := in.file()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	here := []acp.Location{{Path: path, Line: in.Offset}}
+	short := strings.TrimPrefix(path, dir+"/")
+
+	switch use.Name {
+	case "Bash", "Monitor":
+		call.Kind, call.Title = acp.ToolExecute, in.Command
+	case "Read":
+		call.Kind, call.Title, call.Locations = acp.ToolRead, "Read "+short, here
+	case "Write":
+		call.Kind, call.Title, call.Locations = acp.ToolEdit, "Write "+short, here
+		call.Content = []acp.ToolContent{acp.Diff(path, nil, in.Content)}
+	case "Edit":
+		call.Kind, call.Title, call.Locations = acp.ToolEdit, "Edit "+short, here
+		call.Content = []acp.ToolContent{acp.Diff(path, &in.OldString, in.NewString)}
+	case "NotebookEdit":
+		call.Kind, call.Title, call.Locations = acp.ToolEdit, "Edit "+short, here
+	case "Glob", "Grep":
+		call.Kind, call.Title, call.Locations = acp.ToolSearch, "Search for "+in.Pattern, here
+	case "WebFetch":
+		call.Kind, call.Title = acp.ToolFetch, "Fetch "+in.URL
+	case "WebSearch":
+		call.Kind, call.Title = acp.ToolFetch, "Search the web: "+in.Query
+	case "Agent", "Task":
+		call.Kind, call.Title = acp.ToolThink, in.Description
+	case "Skill":
+		call.Title = "Use the skill " + in.Skill
+	case "EnterPlanMode":
+		call.Kind, call.Title = acp.ToolSwitchMode, "Make a plan first"
+	case "ExitPlanMode":
+		call.Kind, call.Title, call.Content = acp.ToolSwitchMode, "Carry out the plan", acp.TextOutput(in.Plan)
+	case "AskUserQuestion":
+		if len(in.Questions) > 0 {
+			call.Title = in.Questions[0].Question
+		}
+	default:
+		if tool, ok := strings.CutPrefix(use.Name, "mcp__"); ok {
+			call.Title = strings.Replace(tool, "__", ": ", 1)
+		}
+	}
+	call.Title = text.Line(cmp.Or(call.Title, use.Name), maxTitle)
+	return call
+}
+
+// conclude returns the end of a call, given its result and the details that come with that.
+func conclude(call acp.ToolCall, result block, details json.RawMessage) acp.ToolCallUpdate {
+	end := acp.ToolCallUpdate{ID: call.ID, Status: acp.Completed, Content: result.Content.output()}
+	switch {
+	case result.IsError:
+		end.Status = acp.Failed
+	case call.Name == "Write":
+		var replaced struct{ OriginalFile *string }
+		_ = json.Unmarshal(details, &replaced) // without them, the file shows as new
+		end.Content = []acp.ToolContent{acp.Diff(call.Content[0].Path, replaced.OriginalFile, *call.Content[0].NewText)}
+	case call.Content != nil: // a diff or a plan says more than the receipt for it
+		end.Content = call.Content
+	}
+	return end
+}
+
+func planOf(in input) (plan acp.Plan) {
+	for _, todo := range in.Todos {
+		plan.Entries = append(plan.Entries, acp.PlanEntry{Content: todo.Content, Status: todo.Status, Priority: "medium"})
+	}
+	return plan
+}

@@ -1,0 +1,226 @@
+package claude
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"acpbridge/internal/process"
+	"acpbridge/internal/workspace"
+	"acpbridge/session"
+)
+
+const (
+	// oldestConfining is the oldest Claude Code that is known to obey all the
+	// settings used here.
+	oldestConfining = "2.1.328"
+
+	// scratchParent is not the TMPDIR, which may be too long for the sandbox's
+	// sockets. Claude Code would then open up a directory that all its runs share.
+	scratchParent = "/tmp"
+
+	// patternSigns have a meaning in a rule's path, and the sandbox has no way to escape them.
+	patternSigns = `*?[]\`
+
+	// maxInstructions keeps a huge CLAUDE.md from filling the model's context.
+	maxInstructions = 256 << 10
+)
+
+// system is what any command needs to read, on Linux or macOS.
+var system = []string{
+	"/bin", "/sbin", "/usr", "/lib", "/lib32", "/lib64", "/etc", "/nix/store",
+	"/System/Library", "/Library/Developer", "/Library/Apple", "/private/var/select",
+}
+
+func canConfine(version string) bool { return semver.Compare("v"+version, "v"+oldestConfining) >= 0 }
+
+func cannotConfine(format string, args ...any) error {
+	return fmt.Errorf("%s cannot enforce this session's access: %s, or send /access full to run it with no sandbox", product, fmt.Sprintf(format, args...))
+}
+
+// A sandbox is a session's settings in Claude Code's terms.
+type sandbox struct {
+	session.Spec
+	program  process.Spec
+	scratch  string          // Claude Code's temporary files, and its commands'
+	readable workspace.Roots // if reads are confined
+	hidden   workspace.Roots
+	excluded []string // patterns of the commands that the user's settings run unsandboxed
+}
+
+func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
+	path, err := program.Find()
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	s := &sandbox{Spec: spec, program: program}
+	if spec.Access != session.Full {
+		s.hidden = workspace.Roots(spec.Hidden).Outermost()
+		for _, path := range append([]string{spec.Dir}, s.hidden...) {
+			if strings.ContainsAny(path, patternSigns) {
+				return nil, cannotConfine("it would take %s for a pattern; use a path with none of %s", path, patternSigns)
+			}
+		}
+	}
+	if s.scratch, err = os.MkdirTemp(scratchParent, "bridge-"); err != nil {
+		return nil, err
+	}
+	s.scratch = workspace.Resolve(s.scratch)
+	if spec.Access.ConfinesReads() {
+		s.hidden = append(s.hidden, slices.DeleteFunc(workspace.SystemSecrets(), func(path string) bool { return !exists(path) })...)
+		toolchains := workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME"))
+		// Claude Code's own program is also its commands' grep and find.
+		for _, path := range slices.Concat([]string{spec.Dir, s.scratch, workspace.Resolve(path)}, system, toolchains, spec.Readable) {
+			if resolved := workspace.Resolve(path); exists(path) && !s.hidden.Contain(resolved) { // an allowance beats a denial
+				s.readable = append(s.readable, path, resolved)
+			}
+		}
+		s.readable = s.readable.Outermost()
+	}
+	placeholders.enter(spec.Dir)
+	return s, nil
+}
+
+// close tidies up, once Claude Code is gone.
+func (s *sandbox) close() {
+	placeholders.leave(s.Dir)
+	_ = os.RemoveAll(s.scratch) // what cannot be removed is the system's to clean
+}
+
+func (s *sandbox) command() process.Spec {
+	program := s.program.With(
+		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json", "--include-partial-messages",
+		"--permission-prompt-tool=stdio", "--permission-mode=acceptEdits", "--settings="+string(encode(s.settings())),
+	).WithEnv("TMPDIR="+s.scratch, "CLAUDE_CODE_TMPDIR="+s.scratch)
+	program.Dir = s.Dir
+	if !s.Trusted {
+		program = program.With("--setting-sources=user")
+	}
+	if s.Model != "" {
+		program = program.With("--model=" + s.Model)
+	}
+	if s.Thread != "" {
+		program = program.With("--resume=" + s.Thread)
+	}
+	return program
+}
+
+// settings returns what overrides the user's settings. Lists are added to theirs.
+func (s *sandbox) settings() object {
+	// Of its two kinds of plan tool, this selects the one that states the whole
+	// plan each time, so that a plan is right after a resume too.
+	settings := object{"env": object{"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "0"}}
+	if s.Access == session.Full {
+		settings["sandbox"] = object{"enabled": false}
+		return settings
+	}
+	settings["permissions"], settings["sandbox"] = s.toolRules(), s.commandRules()
+	if s.Access == session.ReadOnly {
+		settings["autoMemoryEnabled"] = false
+	}
+	return settings
+}
+
+// toolRules returns the rules that Claude Code applies to its own tools.
+func (s *sandbox) toolRules() object {
+	// An ask rule beats the user's allow rules. SendMessage reaches other sessions too.
+	ask := []string{"Bash(dangerouslyDisableSandbox:true)", "SendMessage"}
+	deny := []string{}
+	if !s.Network {
+		ask = append(ask, "WebFetch", "WebSearch")
+	}
+	for _, path := range s.hidden {
+		deny = append(deny, "Read(/"+path+")", "Edit(/"+path+")")
+	}
+	excluded := &ask
+	if s.Access == session.ReadOnly {
+		deny, excluded = append(deny, "Edit(/"+filepath.Join(s.Dir, "**")+")"), &deny
+	}
+	for _, pattern := range s.excluded {
+		*excluded = append(*excluded, "Bash("+pattern+")")
+	}
+	rules := object{"ask": ask, "deny": deny, "blockWritesOutsideWorkingDirectories": true}
+	if s.Access.ConfinesReads() {
+		rules["blockReadsOutsideWorkingDirectories"] = true
+		rules["blockFileToolReadsOutsideWorkingDirectories"] = true // so that the user's additionalDirectories do not count
+		rules["blockReadsExemptPaths"] = s.readable
+	}
+	return rules
+}
+
+var secretName = regexp.MustCompile(`(?i)^([a-z_]\w*)?(KEY|SECRET|TOKEN|PASSWORD)\w*$`)
+
+// commandRules returns the rules that the OS applies to Claude Code's commands.
+func (s *sandbox) commandRules() object {
+	hidden := append([]string{}, s.hidden...)
+	files := object{"disabled": false, "denyRead": hidden}
+	if s.Access.ConfinesReads() {
+		files["denyRead"], files["allowRead"] = append(hidden, "/"), s.readable
+	}
+	if s.Access == session.ReadOnly {
+		files["denyWrite"] = []string{s.Dir}
+	}
+	network := object{}
+	if !s.Network {
+		network["deniedDomains"] = []string{"*"}
+	}
+	env := s.program.Env
+	if env == nil {
+		env = os.Environ()
+	}
+	secrets := []object{}
+	for _, variable := range env {
+		if name, _, _ := strings.Cut(variable, "="); secretName.MatchString(name) {
+			secrets = append(secrets, object{"name": name, "mode": "deny"})
+		}
+	}
+	return object{
+		"enabled": true, "failIfUnavailable": true, "autoAllowBashIfSandboxed": true,
+		"allowUnsandboxedCommands": s.Access != session.ReadOnly,
+		"filesystem":               files, "network": network, "credentials": object{"envVars": secrets},
+	}
+}
+
+// instructions returns the CLAUDE.md of a project that is not trusted, since
+// Claude Code loads that only together with the project's settings and hooks.
+func (s *sandbox) instructions() string {
+	if s.Trusted {
+		return ""
+	}
+	var all strings.Builder
+	for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"} {
+		path := s.resolve(name)
+		if name == "AGENTS.md" && all.Len() > 0 || !workspace.Within(s.Dir, path) || s.hidden.Contain(path) {
+			continue
+		}
+		if text := readStart(path, maxInstructions); text != "" {
+			fmt.Fprintf(&all, "The project's instructions, from %s:\n\n%s\n\n", name, text)
+		}
+	}
+	return all.String()
+}
+
+// readStart returns up to n bytes of a regular file, or "" if there is none to read.
+func readStart(path string, n int64) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, n))
+	return string(data)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,162 @@
+package claude
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"acpbridge/acp"
+	"acpbridge/internal/prompt"
+)
+
+type object = map[string]any
+
+// A line is one line of Claude Code's output. Type and Subtype say which of the
+// other fields apply.
+type line struct {
+	Type, Subtype string
+	SessionID     string `json:"session_id"`
+	Parent        string `json:"parent_tool_use_id"` // the call of the sub-agent that speaks
+	Model         string
+
+	// assistant, user and stream_event
+	Message message
+	Outcome json.RawMessage `json:"tool_use_result"`
+	Error   string          // the kind of a failure of the API
+	Event   struct {
+		Type    string
+		Index   int
+		Message message
+		Delta   struct{ Text, Thinking string }
+		Usage   tokens
+	}
+
+	// system/api_retry
+	ErrorStatus int `json:"error_status"`
+
+	// system/task_* and system/background_tasks_changed
+	TaskID          string `json:"task_id"`
+	CallID          string `json:"tool_use_id"`
+	Status, Summary string
+	Tasks           []struct {
+		ID string `json:"task_id"`
+	}
+
+	// command_lifecycle
+	PromptID string `json:"command_uuid"`
+	State    string
+
+	// result
+	Result     string
+	Errors     []string
+	IsError    bool    `json:"is_error"`
+	StopReason string  `json:"stop_reason"`
+	Cost       float64 `json:"total_cost_usd"`
+	ModelUsage map[string]struct {
+		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens, ContextWindow uint64
+	}
+
+	// control_request, control_cancel_request and control_response
+	RequestID string `json:"request_id"`
+	Request   request
+	Response  response
+}
+
+// parse decodes a line. It passes over a field of an unexpected type, since
+// kinds of line that are not used here may have the same names for other things.
+func parse(data []byte) (l *line, ok bool) {
+	l = new(line)
+	err := json.Unmarshal(data, l)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	return l, err == nil || mistyped
+}
+
+type message struct {
+	ID      string
+	Content content
+	Usage   tokens
+}
+
+type tokens struct {
+	Input   uint64 `json:"input_tokens"`
+	Output  uint64 `json:"output_tokens"`
+	Cached  uint64 `json:"cache_read_input_tokens"`
+	Caching uint64 `json:"cache_creation_input_tokens"`
+}
+
+func (t tokens) sum() uint64 { return t.Input + t.Output + t.Cached + t.Caching }
+
+// A block is one part of a message, in the form of the Messages API.
+type block struct {
+	Type, Text, Thinking string
+	Source               struct { // image
+		MediaType string `json:"media_type"`
+		Data      string
+	}
+
+	// tool_use
+	ID, Name string
+	Input    json.RawMessage
+
+	// tool_result
+	CallID  string `json:"tool_use_id"`
+	Content content
+	IsError bool `json:"is_error"`
+}
+
+// content is a list of blocks, for which a string may stand on the wire.
+type content []block
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*c = content{{Type: "text"}}
+		return json.Unmarshal(data, &(*c)[0].Text)
+	}
+	_ = json.Unmarshal(data, (*[]block)(c)) // an error would cost the rest of the line; see parse
+	return nil
+}
+
+// output returns the text and images as a tool call's content.
+func (c content) output() (parts []acp.ToolContent) {
+	for _, b := range c {
+		image := acp.ContentBlock{Type: acp.BlockImage, MimeType: b.Source.MediaType, Data: b.Source.Data}
+		if b.Type == "image" && image.Validate() == nil {
+			parts = append(parts, acp.Output(image))
+		}
+		parts = append(parts, acp.TextOutput(strings.TrimSuffix(strings.TrimPrefix(b.Text, "<tool_use_error>"), "</tool_use_error>"))...)
+	}
+	return parts
+}
+
+// A request is what Claude Code asks of Bridge.
+type request struct {
+	Subtype     string
+	Tool        string `json:"tool_name"`
+	CallID      string `json:"tool_use_id"`
+	Input       json.RawMessage
+	BlockedPath string `json:"blocked_path"`
+	ReasonType  string `json:"decision_reason_type"`
+}
+
+// A response answers a request of Bridge's.
+type response struct {
+	RequestID string `json:"request_id"`
+	Error     string
+	Response  json.RawMessage
+}
+
+// userLine returns a prompt as a line of input.
+func userLine(id string, blocks []acp.ContentBlock) object {
+	text, images := prompt.Split(blocks)
+	var parts []object
+	for _, image := range images {
+		parts = append(parts, object{"type": "image", "source": object{"type": "base64", "media_type": image.MimeType, "data": image.Data}})
+	}
+	parts = append(parts, object{"type": "text", "text": text}) // only the last block can be a slash command
+	return object{"type": "user", "uuid": id, "parent_tool_use_id": nil, "message": object{"role": "user", "content": parts}}
+}
+
+func encode(v any) []byte {
+	data, _ := json.Marshal(v) // only ever plain values, and JSON that was decoded before
+	return data
+}
