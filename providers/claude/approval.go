@@ -151,11 +151,11 @@ func (a *approvals) interview(ctx context.Context, call acp.ToolCall) object {
 // choose returns the labels that a person picked. A request for permission has
 // one answer, so a question that takes several is asked until they are done.
 func (a *approvals) choose(ctx context.Context, call acp.ToolCall, q question) (chosen []string) {
-	details := q.Question + "\n"
+	details := []string{q.Question, ""}
 	for _, o := range q.Options {
-		details += fmt.Sprintf("\n- %s: %s", o.Label, o.Description)
+		details = append(details, fmt.Sprintf("- %s: %s", o.Label, o.Description))
 	}
-	call.Title, call.Content = text.Line(q.Question, maxTitle), acp.TextOutput(details)
+	call.Title, call.Content = text.Line(q.Question, maxTitle), acp.TextOutput(strings.Join(details, "\n"))
 	for last := option(acp.RejectOnce, "None of these"); ; last = option(acp.AllowOnce, "Only "+strings.Join(chosen, ", ")) {
 		var options []acp.PermissionOption
 		for i, o := range q.Options {

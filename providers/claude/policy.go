@@ -67,6 +67,8 @@ func (s *sandbox) judge(r request, kind acp.ToolKind) ruling {
 		}
 	case kind != acp.ToolExecute:
 		ask.warning = "This tool works outside the sandbox: the session's access and network settings do not limit it."
+	case s.Access == session.ReadOnly && in.Unsandboxed:
+		ask.refusal = "Bridge refused this: with read-only access no command leaves the sandbox. The user can widen that with /access."
 	case s.Access != session.ReadOnly && (in.Unsandboxed || len(s.excluded) > 0):
 		if path := s.forbiddenIn(in.Command, r.BlockedPath); path != "" {
 			return s.refuse(path)

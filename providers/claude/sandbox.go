@@ -164,7 +164,9 @@ func (s *sandbox) commandRules() object {
 		files["denyRead"], files["allowRead"] = append(hidden, "/"), s.readable
 	}
 	if s.Access == session.ReadOnly {
-		files["denyWrite"] = []string{s.Dir}
+		// Without the parent, Claude Code tries to put placeholders in the
+		// read-only directory, and no command starts.
+		files["denyWrite"] = []string{filepath.Dir(s.Dir), s.Dir}
 	}
 	network := object{}
 	if !s.Network {
