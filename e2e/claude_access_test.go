@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -88,6 +89,28 @@ func TestConfinedClaudeRunsToolchainsButReadsNoCredentials(t *testing.T) {
 	b.stop()
 	if files, _ := os.ReadDir(b.work); len(files) != 1 {
 		t.Errorf("a read-only session left %v", files)
+	}
+}
+
+func TestPathsThatClaudesOwnSettingsOpenAreNamedAndStayReadOnly(t *testing.T) {
+	b := setUp(t)
+	notes := b.home + "/notes"
+	b.write(notes+"/list", "list-is-open")
+	b.write(b.home+"/.claude/settings.json", fmt.Sprintf(`{"permissions": {"additionalDirectories": [%q]}}`, notes))
+	must(t, exec.Command("git", "init", b.work).Run())
+	listing := func() string { // Claude Code's sandbox leaves markers of its own in .git
+		files, err := exec.Command("find", b.work, notes, "!", "-path", "*/.git/*", "-o", "-name", "made").Output()
+		must(t, err)
+		return string(files)
+	}
+	before := listing()
+	s := b.start().open("claude", "access", "read-only")
+	b.model.Script(reply{testmodel.Run("sh -c 'cat ~/notes/list; touch made .git/made ~/notes/made'")})
+	contains(t, s.Prompt("Write.").Notices(), notes)
+	b.sees("list-is-open")
+	b.stop()
+	if after := listing(); after != before {
+		t.Errorf("a read-only session wrote files:\n%s", after)
 	}
 }
 

@@ -52,6 +52,7 @@ type sandbox struct {
 	readable workspace.Roots // if reads are confined
 	hidden   workspace.Roots
 	excluded []string // patterns of the commands that the user's settings run unsandboxed
+	opened   []string // paths that the user's settings add to the sandbox
 }
 
 func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
@@ -167,6 +168,9 @@ func (s *sandbox) commandRules() object {
 		// Without the parent, Claude Code tries to put placeholders in the
 		// read-only directory, and no command starts.
 		files["denyWrite"] = []string{filepath.Dir(s.Dir), s.Dir}
+		if len(s.opened) > 0 { // at the price of a TMPDIR to write in
+			files["denyWrite"] = []string{"/"}
+		}
 	}
 	network := object{}
 	if !s.Network {

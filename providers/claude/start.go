@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 		conn.close()
 		box.close()
 		return nil, err
+	}
+	if len(box.opened) > 0 {
+		host.Update(acp.Notice("Claude Code's own settings also open these paths to its commands: " + strings.Join(box.opened, ", ")))
 	}
 	host.Update(hello.commands())
 	if models := hello.models(); len(models) > 0 && !slices.Equal(*c.models.Swap(&models), models) {
@@ -64,7 +68,7 @@ func (c *CLI) launch(ctx context.Context, box *sandbox) (*conn, greeting, error)
 
 // audit checks that the sandbox is in force, because Claude Code passes over
 // settings that it does not understand. It reports whether another start is
-// needed, with rules for the commands that the user's settings exempt from it.
+// needed, with rules that counter the exemptions in the user's settings.
 func (c *CLI) audit(ctx context.Context, conn *conn, box *sandbox) (again bool, err error) {
 	version, err := c.version(ctx)
 	if err != nil {
@@ -73,25 +77,41 @@ func (c *CLI) audit(ctx context.Context, conn *conn, box *sandbox) (again bool, 
 	if !canConfine(version) {
 		return false, cannotConfine("version %s is too old; upgrade to %s or later with %s", version, oldestConfining, installCommand)
 	}
-	var settings struct {
-		Effective struct {
-			Sandbox struct {
-				Enabled          bool
-				Filesystem       struct{ Disabled bool }
-				ExcludedCommands []string
-			}
-		}
-	}
+	var settings struct{ Effective effective }
 	if err := conn.greet(ctx, object{"subtype": "get_settings"}, &settings); err != nil {
 		return false, err
 	}
-	actual := settings.Effective.Sandbox
-	if !actual.Enabled || actual.Filesystem.Disabled {
+	actual := settings.Effective
+	if !actual.Sandbox.Enabled || actual.Sandbox.Filesystem.Disabled {
 		return false, cannotConfine("its managed settings turn the sandbox off; have them changed")
 	}
-	again = !slices.Equal(box.excluded, actual.ExcludedCommands)
-	box.excluded = actual.ExcludedCommands
-	return again, nil
+	before := box.settings()
+	box.excluded, box.opened = actual.Sandbox.ExcludedCommands, actual.opened(box.readable)
+	return !reflect.DeepEqual(before, box.settings()), nil
+}
+
+// effective is the sum of Bridge's settings and the user's.
+type effective struct {
+	Permissions struct{ Allow, AdditionalDirectories []string }
+	Sandbox     struct {
+		Enabled          bool
+		ExcludedCommands []string
+		Filesystem       struct {
+			Disabled              bool
+			AllowRead, AllowWrite []string
+		}
+	}
+}
+
+// opened returns the paths that are open to commands, but for Bridge's own.
+func (e effective) opened(own []string) []string {
+	paths := slices.Concat(e.Permissions.AdditionalDirectories, e.Sandbox.Filesystem.AllowRead, e.Sandbox.Filesystem.AllowWrite)
+	for _, rule := range e.Permissions.Allow {
+		if path, ok := strings.CutPrefix(rule, "Edit("); ok {
+			paths = append(paths, strings.TrimSuffix(path, ")"))
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(own, path) })
 }
 
 // refusedStart returns the error for a Claude Code that gave a reason not to start.
