@@ -1,5 +1,5 @@
 # Needs Go 1.26. The tests, the demo and the linters also need Node.js 20 or later,
-# and install the rest into this directory.
+# and install the rest into this directory, but for Claude Code's sandbox on Linux.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
@@ -15,6 +15,7 @@ run: build
 	bin/bridge serve $(ARGS)
 
 test: $(MODULES)
+	scripts/need bwrap:bubblewrap socat:socat curl:curl
 	go test -race -count=1 -timeout 12m ./...
 	go test -count=1 -run Footprint ./history
 
@@ -28,6 +29,7 @@ demo: build $(MODULES)
 
 bench: build
 	go run ./bench $(ARGS)
+	go test -run NONE -bench . -timeout 30m ./history
 
 cross:
 	for target in linux/arm64 darwin/amd64 darwin/arm64; do \

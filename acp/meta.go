@@ -20,6 +20,8 @@ type Additions struct {
 	Abridged bool `json:"abridged,omitempty"`
 	// Parent is the tool call on whose behalf this one runs, such as a sub-agent's.
 	Parent string `json:"parent,omitempty"`
+	// Tags, on an [InfoChange], holds all the session's tags after a client set them or its title.
+	Tags []string `json:"tags,omitzero"`
 	// Tokens, on a [Usage], counts what the agent's thread has used in all.
 	Tokens uint64 `json:"tokens,omitempty"`
 }

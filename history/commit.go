@@ -37,6 +37,9 @@ func (s *Store) Commit(b *Batch) error {
 	if mine.err != nil {
 		return fmt.Errorf("write history: %w", mine.err)
 	}
+	if len(b.Entries) > 0 {
+		s.index.touch(b.Log)
+	}
 	return nil
 }
 

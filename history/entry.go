@@ -23,6 +23,7 @@ const (
 	Tool        Kind = 6 // a tool call or an update to one
 	ModeChange  Kind = 7
 	Other       Kind = 8
+	Label       Kind = 9 // a title and tags that a client set
 )
 
 // IsText reports whether entries of this kind hold bare text.
@@ -70,6 +71,10 @@ func NewEntry(u acp.Update) (Entry, error) {
 		kind = Tool
 	case acp.ModeChange:
 		kind = ModeChange
+	case acp.InfoChange:
+		if u.Meta.Tags != nil {
+			kind = Label
+		}
 	}
 	body, err := acp.MarshalUpdate(u)
 	return Entry{Kind: kind, Body: string(body)}, err

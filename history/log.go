@@ -37,23 +37,34 @@ func (s *Store) Head(ctx context.Context, log Log) (int64, error) {
 
 // After returns the first page of the entries in (after, last], with text merged.
 func (s *Store) After(ctx context.Context, log Log, after, last int64) ([]Entry, error) {
-	page, err := s.page(ctx, "ASC", log.key(after+1), log.key(last), pageRows)
+	page, err := s.page(ctx, forward, log.key(after+1), log.key(last), pageRows)
 	return Merge(page), err
 }
 
 // Before returns the entries that precede before, oldest first and with text
 // merged. It reads at most limit rows, and never more than a page.
 func (s *Store) Before(ctx context.Context, log Log, before int64, limit int) ([]Entry, error) {
-	page, err := s.page(ctx, "DESC", log.key(0), log.key(before-1), min(limit, pageRows))
+	page, err := s.page(ctx, backward, log.key(0), log.key(before-1), min(limit, pageRows))
 	slices.Reverse(page)
 	return Merge(page), err
 }
 
 // Entries yields the entries in (after, last], reading a page at a time.
 func (s *Store) Entries(ctx context.Context, log Log, after, last int64) iter.Seq2[Entry, error] {
+	return paged(after, last, func(after int64) ([]Entry, error) { return s.After(ctx, log, after, last) })
+}
+
+// Originals yields the entries up to last as they were written: neither merged nor abridged.
+func (s *Store) Originals(ctx context.Context, log Log, last int64) iter.Seq2[Entry, error] {
+	return paged(0, last, func(after int64) ([]Entry, error) {
+		return s.page(ctx, whole, log.key(after+1), log.key(last), pageRows)
+	})
+}
+
+func paged(after, last int64, next func(after int64) ([]Entry, error)) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		for after < last {
-			page, err := s.After(ctx, log, after, last)
+			page, err := next(after)
 			if err != nil {
 				yield(Entry{}, err)
 			}
@@ -70,13 +81,20 @@ func (s *Store) Entries(ctx context.Context, log Log, after, last int64) iter.Se
 	}
 }
 
-func (s *Store) page(ctx context.Context, order string, from, to int64, limit int) ([]Entry, error) {
+// The queries for a page. Each takes two keys and a limit.
+const (
+	forward  = `SELECT key, at, kind, message, body FROM updates WHERE key BETWEEN ? AND ? ORDER BY key LIMIT ?`
+	backward = `SELECT key, at, kind, message, body FROM updates WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT ?`
+	whole    = `SELECT key, at, kind, message, coalesce(originals.body, updates.body)
+		FROM updates LEFT JOIN originals USING (key) WHERE key BETWEEN ? AND ? ORDER BY key LIMIT ?`
+)
+
+func (s *Store) page(ctx context.Context, query string, from, to int64, limit int) ([]Entry, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	// A page takes a few milliseconds, less than watching a context would save.
-	rows, err := s.reader.QueryContext(context.WithoutCancel(ctx),
-		`SELECT key, at, kind, message, body FROM updates WHERE key BETWEEN ? AND ? ORDER BY key `+order+` LIMIT ?`, from, to, limit)
+	rows, err := s.reader.QueryContext(context.WithoutCancel(ctx), query, from, to, limit)
 	if err != nil {
 		return nil, fmt.Errorf("read history: %w", err)
 	}
@@ -102,10 +120,8 @@ func (s *Store) page(ctx context.Context, order string, from, to int64, limit in
 
 // Whole returns the entry at seq, unabridged.
 func (s *Store) Whole(ctx context.Context, log Log, seq int64) (Entry, error) {
-	return one(collect(ctx, s.reader, func(rows *sql.Rows) (Entry, error) {
-		e := Entry{Seq: seq}
-		err := rows.Scan(&e.At, &e.Kind, &e.Message, &e.Body)
-		return e, err
-	}, `SELECT at, kind, message, coalesce(originals.body, updates.body)
-		FROM updates LEFT JOIN originals USING (key) WHERE key = ?`, log.key(seq)))
+	if seq > maxSeq {
+		return Entry{}, ErrNotFound
+	}
+	return one(s.page(ctx, whole, log.key(seq), log.key(seq), 1))
 }

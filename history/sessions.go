@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 
@@ -16,6 +17,7 @@ type Session struct {
 	ID        string
 	Dir       string
 	Title     string
+	Tags      []string
 	Mode      string
 	CreatedAt int64 // Unix milliseconds
 	UpdatedAt int64
@@ -30,8 +32,8 @@ type Settings struct {
 	Access     string          `json:"access"`
 	Network    bool            `json:"network,omitempty"`
 	MCPServers []acp.MCPServer `json:"mcpServers,omitempty"`
-	// DirChosen is whether a client named the directory, rather than taking the default.
-	DirChosen bool `json:"dirChosen,omitempty"`
+	// Chosen is the directory that a person named or agreed to, if any.
+	Chosen string `json:"chosen,omitempty"`
 	// Threads holds each agent's side of the conversation, by the agent's name.
 	Threads map[string]Thread `json:"threads,omitempty"`
 	// LastAgent is the agent that most recently took a prompt.
@@ -73,8 +75,9 @@ func (w *writer) saveSession(s *Session) error {
 	if err != nil {
 		return err
 	}
-	return w.exec(`UPDATE sessions SET cwd = ?, title = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
-		s.Dir, s.Title, s.Mode, s.UpdatedAt, s.OpenFrom, string(settings), s.Log)
+	tags, _ := json.Marshal(append([]string{}, s.Tags...)) // strings always encode
+	return w.exec(`UPDATE sessions SET cwd = ?, title = ?, tags = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
+		s.Dir, s.Title, string(tags), s.Mode, s.UpdatedAt, s.OpenFrom, string(settings), s.Log)
 }
 
 // Session returns the session with the given id, or [ErrNotFound].
@@ -108,7 +111,7 @@ func (s *Store) List(ctx context.Context, q Query) ([]Session, error) {
 
 func (s *Store) sessions(ctx context.Context, settings, where string, args ...any) ([]Session, error) {
 	all, err := collect(ctx, s.reader, scanSession,
-		`SELECT num, id, cwd, title, mode, created_at, updated_at, open_from, `+settings+` FROM sessions WHERE `+where, args...)
+		`SELECT num, id, cwd, title, tags, mode, created_at, updated_at, open_from, `+settings+` FROM sessions WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read sessions: %w", err)
 	}
@@ -116,16 +119,24 @@ func (s *Store) sessions(ctx context.Context, settings, where string, args ...an
 }
 
 func scanSession(rows *sql.Rows) (s Session, err error) {
-	var settings []byte
-	if err := rows.Scan(&s.Log, &s.ID, &s.Dir, &s.Title, &s.Mode, &s.CreatedAt, &s.UpdatedAt, &s.OpenFrom, &settings); err != nil {
+	var tags, settings []byte
+	if err := rows.Scan(&s.Log, &s.ID, &s.Dir, &s.Title, &tags, &s.Mode, &s.CreatedAt, &s.UpdatedAt, &s.OpenFrom, &settings); err != nil {
 		return s, err
 	}
-	err = json.Unmarshal(settings, &s.Settings)
+	if len(tags) > len("[]") {
+		err = json.Unmarshal(tags, &s.Tags)
+	}
+	err = errors.Join(err, json.Unmarshal(settings, &s.Settings))
 	return s, err
 }
 
 // Delete removes a session with all that it holds, and shrinks the file.
 func (s *Store) Delete(log Log) error {
+	s.index.Lock() // or it could add to what is being removed
+	defer s.index.Unlock()
+	if err := s.unindex(log); err != nil {
+		return fmt.Errorf("delete session: %w", err)
+	}
 	w := s.writer
 	err := w.transact(func() error {
 		for _, table := range []string{"updates", "originals"} {

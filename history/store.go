@@ -36,6 +36,7 @@ const maxReaders = 4
 type Store struct {
 	reader *sql.DB
 	writer *writer
+	index  *index
 
 	mu      sync.Mutex // guards waiting
 	waiting []*job
@@ -65,7 +66,7 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 		return nil, err
 	}
 	db, err := connect(path, "_txlock=immediate&_pragma=auto_vacuum(incremental)&_pragma=journal_mode(wal)"+
-		"&_pragma=synchronous(normal)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(8388608)", 1)
+		"&_pragma=synchronous(normal)&_pragma=foreign_keys(on)&_pragma=secure_delete(fast)&_pragma=journal_size_limit(8388608)", 1)
 	if err != nil {
 		return nil, errors.Join(err, reader.Close())
 	}
@@ -88,7 +89,9 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{reader: reader, writer: w}, nil
+	s := &Store{reader: reader, writer: w}
+	s.startIndex()
+	return s, nil
 }
 
 // connect prepares a pool of connections. It does not touch the file yet.
@@ -126,6 +129,7 @@ func checkFormat(ctx context.Context, reader *sql.DB) error {
 
 // Close closes the database. No other call may be in progress.
 func (s *Store) Close() error {
+	s.index.stop()
 	// The last connection to close folds the write-ahead log into the database,
 	// which a read-only one cannot do.
 	return errors.Join(s.reader.Close(), s.writer.close())

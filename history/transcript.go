@@ -13,6 +13,7 @@ import (
 // tool call with its updates applied, or any other update.
 type Item struct {
 	Seq    int64 // where it began
+	End    int64 // the Seq of its last update
 	At     int64
 	Update acp.Update
 }
@@ -61,6 +62,7 @@ type folder struct {
 // A draft is an item that may still grow.
 type draft struct {
 	first  Entry
+	end    int64
 	open   bool
 	listed bool
 	bytes  int
@@ -119,7 +121,7 @@ func (f *folder) begin(e Entry) *draft {
 }
 
 func (f *folder) count(d *draft, e Entry) {
-	if !d.listed {
+	if d.end = e.Seq; !d.listed {
 		d.bytes += len(e.Body)
 		f.bytes += len(e.Body)
 	}
@@ -134,7 +136,7 @@ func (f *folder) endMessage() {
 func (f *folder) take() Item {
 	d := f.waiting[0]
 	f.waiting, f.bytes, d.listed = f.waiting[1:], f.bytes-d.bytes, true
-	item := Item{Seq: d.first.First(), At: d.first.At, Update: d.update}
+	item := Item{Seq: d.first.First(), End: d.end, At: d.first.At, Update: d.update}
 	if d.first.Kind.IsText() {
 		d.first.Body = d.text.String()
 		item.Update = d.first.chunk()
@@ -147,10 +149,10 @@ const recentPages = 8
 
 // Recent returns the end of the transcript of the entries in (after, last], a
 // few megabytes at most, and whether that is all of it.
-func (s *Store) Recent(ctx context.Context, log Log, after, last int64) (_ []acp.Update, whole bool, _ error) {
+func (s *Store) Recent(ctx context.Context, log Log, after, last int64) (items []Item, all bool, _ error) {
 	var entries []Entry
 	for range recentPages {
-		page, err := s.page(ctx, "DESC", log.key(after+1), log.key(last), pageRows)
+		page, err := s.page(ctx, backward, log.key(after+1), log.key(last), pageRows)
 		if err != nil {
 			return nil, false, err
 		}
@@ -159,7 +161,6 @@ func (s *Store) Recent(ctx context.Context, log Log, after, last int64) (_ []acp
 		}
 		entries, last = append(entries, page...), page[len(page)-1].Seq-1
 	}
-	var updates []acp.Update
 	for item, err := range Fold(func(yield func(Entry, error) bool) {
 		for _, e := range slices.Backward(entries) {
 			if !yield(e, nil) {
@@ -170,7 +171,7 @@ func (s *Store) Recent(ctx context.Context, log Log, after, last int64) (_ []acp
 		if err != nil {
 			return nil, false, err
 		}
-		updates = append(updates, item.Update)
+		items = append(items, item)
 	}
-	return updates, last <= after, nil
+	return items, last <= after, nil
 }

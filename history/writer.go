@@ -69,3 +69,20 @@ func (w *writer) close() error {
 	}
 	return errors.Join(append(errs, w.conn.Close(), w.db.Close())...)
 }
+
+// repeat runs a statement on the search index until it has nothing left to do,
+// each time in a transaction of its own so that others get their turn. It reports
+// whether it did anything. FTS5 counts one change even for a merge that was idle.
+func (w *writer) repeat(query string, args ...any) (did bool, err error) {
+	for more := true; more && err == nil; did = did || more {
+		err = w.transact(func() error {
+			var before int64
+			ctx := context.Background()
+			return errors.Join(
+				w.conn.QueryRowContext(ctx, `SELECT total_changes()`).Scan(&before),
+				w.exec(query, args...),
+				w.conn.QueryRowContext(ctx, `SELECT total_changes() - ? > 1`, before).Scan(&more))
+		})
+	}
+	return did, err
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -27,13 +28,14 @@ type Info struct {
 	ID        string
 	Dir       string
 	Title     string
+	Tags      []string
 	Mode      string
 	State     State
 	UpdatedAt int64 // Unix milliseconds
 }
 
 func infoOf(s history.Session, state State) Info {
-	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt}
+	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Tags: s.Tags, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt}
 }
 
 func (o *owner) info() Info {
@@ -97,7 +99,7 @@ func (b *board) put(info Info) {
 func (b *board) publish(info Info) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.current[info.ID] == info {
+	if reflect.DeepEqual(b.current[info.ID], info) {
 		return
 	}
 	b.current[info.ID] = info

@@ -20,7 +20,11 @@ var ownCommands = []acp.Command{
 
 // commands lists Bridge's commands, then those of the present mode's agent.
 func (o *owner) commands() []acp.Command {
-	all := slices.Clone(ownCommands)
+	var all []acp.Command
+	for _, p := range o.hub.delegates() {
+		all = append(all, acp.Command{Name: p.Mode.ID, Description: "Hand a task to " + p.Agent, Input: acp.CommandInput{Hint: "the task"}})
+	}
+	all = append(all, ownCommands...)
 	if p := o.hub.provider(o.record.Mode); p != nil {
 		for _, c := range o.thread(p).Commands {
 			if !hasCommand(all, c.Name) {
@@ -133,6 +137,9 @@ func (t *turn) summary() string {
 		if line := text.Line(b.Text, maxTitle); line != "" {
 			return line
 		}
+	}
+	if t.Tool != nil {
+		return text.Line(t.Tool.Name+" "+taskOf(*t.Tool), maxTitle)
 	}
 	return "(no text)"
 }

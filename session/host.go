@@ -2,8 +2,12 @@ package session
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 
 	"acpbridge/acp"
+	"acpbridge/internal/delegation"
+	"acpbridge/internal/text"
 )
 
 // A Host is an agent's way into its session, for as long as the agent lives and
@@ -62,4 +66,69 @@ func (h *Host) Unprompted(finish func(ctx context.Context) (acp.StopReason, erro
 		h.agent.unprompted = finish
 		h.owner.advance()
 	})
+}
+
+// A Tool hands work to an agent.
+type Tool struct {
+	Name   string          // such as "codex.run"
+	Agent  string          // such as "Codex"
+	Schema json.RawMessage // of its arguments
+}
+
+// Tools returns the tools that [Host.Delegate] runs.
+func (h *Host) Tools() (tools []Tool) {
+	for _, p := range h.owner.hub.delegates() {
+		tools = append(tools, Tool{Name: p.toolName(), Agent: p.Agent, Schema: json.RawMessage(delegation.Schema)})
+	}
+	return tools
+}
+
+// Modes returns the modes that a session can be in.
+func (h *Host) Modes() (modes []acp.Mode) { return h.owner.hub.modes() }
+
+// Delegate runs a tool to its end, and returns what to tell the model that asked
+// for it, whether it worked or not. Call it only within [Agent.Prompt], with its context.
+func (h *Host) Delegate(ctx context.Context, tool acp.ToolRun) string {
+	o, r := h.owner, h.run()
+	output, _, err := r.delegate(ctx, tool)
+	o.do(func() {
+		// The model can mend its arguments, but only the user can mend the agent.
+		if failure, ok := errors.AsType[runError](err); ok {
+			o.notice("%s", text.Sentence(failure.Error()))
+		}
+		h.agent.prompted = h.agent.prompted && !o.running.answered // it passes on words that the agent knows
+	})
+	return output
+}
+
+// Transcript returns the end of the conversation before the running turn, as
+// whole messages and finished calls. A delegation stands for all that happened
+// in it. Call it only within [Agent.Prompt].
+func (h *Host) Transcript(ctx context.Context) ([]acp.Update, error) {
+	r := h.run()
+	items, _, err := r.transcript(ctx, 0, r.began)
+	var updates []acp.Update
+	var inside int64 // the end of the latest delegation
+	for _, item := range items {
+		if item.Seq < inside {
+			continue
+		}
+		switch u := item.Update.(type) {
+		case acp.Chunk:
+			if name, _ := h.owner.hub.parseCommand([]acp.ContentBlock{u.Content}); name == "" || u.Speaker != acp.User {
+				updates = append(updates, u)
+			}
+		case acp.ToolCall:
+			if _, err := h.owner.hub.delegate(u.Name); err == nil {
+				inside = item.End
+			}
+			updates = append(updates, u)
+		}
+	}
+	return updates, err
+}
+
+func (h *Host) run() (r *run) {
+	h.owner.do(func() { r = h.owner.running.run })
+	return r
 }

@@ -114,7 +114,10 @@ func (h *Hub) Create(dir string, servers []acp.MCPServer) (Session, error) {
 	now := time.Now().UnixMilli()
 	record := history.Session{
 		ID: uuid.NewString(), Dir: resolved, Mode: h.config.Mode, CreatedAt: now, UpdatedAt: now,
-		Settings: history.Settings{Access: string(h.config.Access), Network: h.config.Network, MCPServers: servers, DirChosen: dir != ""},
+		Settings: history.Settings{Access: string(h.config.Access), Network: h.config.Network, MCPServers: servers},
+	}
+	if dir != "" {
+		record.Chosen = resolved
 	}
 	if err := h.store.Create(&record); err != nil {
 		return Session{}, err

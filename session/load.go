@@ -62,7 +62,7 @@ func (o *owner) recover(ctx context.Context) error {
 
 // relive restores what a stored entry did to the session's open calls.
 func (o *owner) relive(e history.Entry) error {
-	if e.Kind != history.Other {
+	if e.Kind.IsText() || e.Kind == history.Tool {
 		o.journal.midLine = e.Kind == history.AgentText
 	}
 	if e.Kind != history.Tool {

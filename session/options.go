@@ -105,10 +105,9 @@ func (o *owner) setMode(mode string) {
 
 func (o *owner) announceOptions() { o.journal.add(acp.OptionsChange{Options: o.options()}) }
 
-func (o *owner) modes() acp.Modes {
-	modes := acp.Modes{Current: o.record.Mode}
-	for _, p := range o.hub.config.Providers {
-		modes.Available = append(modes.Available, p.Mode)
+func (h *Hub) modes() (modes []acp.Mode) {
+	for _, p := range h.config.Providers {
+		modes = append(modes, p.Mode)
 	}
 	return modes
 }

@@ -21,6 +21,10 @@ type Provider struct {
 	// Sandboxed is whether the agent honours the Access and Network of its [Spec].
 	Sandboxed bool
 
+	// Delegate is whether work can be handed to this mode from any other, by the
+	// tool MODE.run and the command /MODE.
+	Delegate bool
+
 	// Models, if set, lists the models to choose from beside the agent's default.
 	Models func() []acp.Choice
 

@@ -17,6 +17,8 @@ import (
 // A Prompt is a client's request for a turn.
 type Prompt struct {
 	Blocks []acp.ContentBlock
+	// Tool, in place of Blocks, asks for a delegation outright.
+	Tool *acp.ToolRun
 	// ID, if set, makes sending safe to repeat: a prompt with an id that the
 	// session knows joins the turn that it started.
 	ID string
@@ -55,11 +57,18 @@ func (s Session) Prompt(p Prompt) (ticket *Ticket, err error) {
 	if len(p.ID) > maxPromptID {
 		return nil, invalidf("promptId is longer than the limit of %d bytes", maxPromptID)
 	}
-	if err := checkPrompt(p.Blocks); err != nil {
+	if p.Tool == nil {
+		err = checkPrompt(p.Blocks)
+	} else if p.Tool.Name == "" {
+		err = invalidf("name is required")
+	} else if len(p.Tool.Arguments) > MaxPromptText {
+		err = invalidf("the arguments are over the limit of %d MiB", MaxPromptText>>20)
+	}
+	if err != nil {
 		return nil, err
 	}
 	err = s.change(func(o *owner) (err error) {
-		ticket, err = o.submit(acp.Turn{PromptID: p.ID, Prompt: p.Blocks}, p.From)
+		ticket, err = o.submit(acp.Turn{PromptID: p.ID, Prompt: p.Blocks, Tool: p.Tool}, p.From)
 		return err
 	})
 	return ticket, err

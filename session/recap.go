@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acpbridge/acp"
+	"acpbridge/history"
 	"acpbridge/internal/text"
 )
 
@@ -37,33 +38,33 @@ func (o *owner) unseen(p *Provider, fresh bool) int64 {
 // takeOver notes that a has received its prompt, and any recap with it. From
 // here on, the agent before it is missing the conversation.
 func (o *owner) takeOver(a *agent) {
-	a.prompted = false
+	a.prompted, o.running.answered = false, true
 	last := o.record.LastAgent
 	if last == a.provider.Agent {
 		return
 	}
 	if last != "" {
 		thread := o.record.Threads[last]
-		thread.Seen = o.running.Seq
+		thread.Seen = o.running.since
 		o.putThread(last, thread)
 	}
 	o.edit().LastAgent = a.provider.Agent
 }
 
-// recap returns what to add to a prompt for an agent that missed all after the
-// given seq, and says so in the timeline. It is empty if no other agent spoke.
-func (r *run) recap(ctx context.Context, p *Provider, after int64) ([]acp.ContentBlock, error) {
+// recap returns what to add to a prompt for an agent that missed the entries in
+// (after, last], and says so in the timeline. It is empty if no other agent spoke.
+func (r *run) recap(ctx context.Context, p *Provider, after, last int64) ([]acp.ContentBlock, error) {
 	if after == upToDate {
 		return nil, nil
 	}
-	missed, whole, err := r.transcript(ctx, after, r.since)
+	missed, whole, err := r.transcript(ctx, after, last)
 	if err != nil {
 		return nil, err
 	}
 	var lines []string
 	size, answered := 0, false
-	for _, u := range slices.Backward(missed) {
-		line, byAgent := r.recapLine(u)
+	for _, item := range slices.Backward(missed) {
+		line, byAgent := r.recapLine(item.Update)
 		if size += len(line); size > maxRecap {
 			whole = false
 			break
@@ -107,7 +108,7 @@ func (r *run) recapLine(u acp.Update) (line string, byAgent bool) {
 
 // transcript returns the end of the timeline in (after, last] as whole messages
 // and calls, and whether that is all of it.
-func (r *run) transcript(ctx context.Context, after, last int64) ([]acp.Update, bool, error) {
+func (r *run) transcript(ctx context.Context, after, last int64) ([]history.Item, bool, error) {
 	if err := r.owner.call(func() error { return nil }); err != nil { // only what is committed can be read
 		return nil, false, err
 	}

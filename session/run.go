@@ -19,7 +19,7 @@ type run struct {
 	owner   *owner
 	request acp.Turn
 	mode    string
-	since   int64 // the seq at which the turn began
+	began   int64 // the seq of the turn's start
 }
 
 func (r *run) execute(ctx context.Context) (acp.StopReason, error) {
@@ -36,16 +36,21 @@ func (r *run) execute(ctx context.Context) (acp.StopReason, error) {
 		})
 		return acp.EndTurn, err
 	}
+	if tool := o.hub.toolOf(r.request); tool != nil {
+		_, stop, err := r.delegate(ctx, *tool)
+		return stop, err
+	}
 	p := o.hub.provider(r.mode)
 	if p == nil {
 		return "", fmt.Errorf("the mode %q is no longer configured; choose another with /mode", r.mode)
 	}
-	return r.prompt(ctx, p, r.request.Prompt)
+	return r.prompt(ctx, p, r.request.Prompt, func() {})
 }
 
-// prompt has p's agent answer. If the agent has lost its thread, it starts afresh.
-func (r *run) prompt(ctx context.Context, p *Provider, blocks []acp.ContentBlock) (acp.StopReason, error) {
-	stop, err := r.attempt(ctx, p, blocks)
+// prompt has p's agent answer. If the agent has lost its thread, it starts
+// afresh. The owner calls started whenever the agent is about to get the prompt.
+func (r *run) prompt(ctx context.Context, p *Provider, blocks []acp.ContentBlock, started func()) (acp.StopReason, error) {
+	stop, err := r.attempt(ctx, p, blocks, started)
 	if !errors.Is(err, ErrLostThread) || ctx.Err() != nil {
 		return stop, err
 	}
@@ -57,10 +62,10 @@ func (r *run) prompt(ctx context.Context, p *Provider, blocks []acp.ContentBlock
 			o.edit().LastAgent = ""
 		}
 	})
-	return r.attempt(ctx, p, blocks)
+	return r.attempt(ctx, p, blocks, started)
 }
 
-func (r *run) attempt(ctx context.Context, p *Provider, blocks []acp.ContentBlock) (acp.StopReason, error) {
+func (r *run) attempt(ctx context.Context, p *Provider, blocks []acp.ContentBlock, started func()) (acp.StopReason, error) {
 	a, unseen, err := r.agentFor(ctx, p)
 	if err != nil {
 		return "", err
@@ -68,11 +73,15 @@ func (r *run) attempt(ctx context.Context, p *Provider, blocks []acp.ContentBloc
 	return r.drive(ctx, a, func(ctx context.Context) (acp.StopReason, error) {
 		var command bool // one of the agent's own, which would take a recap for its argument
 		name, _ := splitCommand(blocks)
-		r.owner.do(func() { command = hasCommand(r.owner.thread(p).Commands, name) })
+		var since int64
+		r.owner.do(func() {
+			started()
+			command, since = hasCommand(r.owner.thread(p).Commands, name), r.owner.running.since
+		})
 		if command {
 			return a.impl.Prompt(ctx, blocks)
 		}
-		recap, err := r.recap(ctx, p, unseen)
+		recap, err := r.recap(ctx, p, unseen, since)
 		if err != nil {
 			return "", err
 		}

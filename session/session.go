@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"acpbridge/acp"
-	"acpbridge/history"
 	"acpbridge/internal/workspace"
 )
 
@@ -65,6 +63,7 @@ type Snapshot struct {
 	Seq      int64              `json:"seq"`
 	Dir      string             `json:"cwd"`
 	Title    string             `json:"title,omitempty"`
+	Tags     []string           `json:"tags,omitempty"`
 	Turn     *acp.Turn          `json:"turn,omitempty"`  // the running one
 	Queue    []acp.Turn         `json:"queue,omitempty"` // queued and held
 	Plan     []acp.PlanEntry    `json:"plan,omitempty"`
@@ -91,8 +90,8 @@ func (s Session) Snapshot() (snapshot Snapshot, err error) {
 
 func (o *owner) snapshot() Snapshot {
 	s := Snapshot{
-		Modes: o.modes(), Options: o.options(), Commands: o.commands(),
-		Seq: o.journal.head, Dir: o.record.Dir, Title: o.record.Title, Plan: o.record.Plan,
+		Modes: acp.Modes{Current: o.record.Mode, Available: o.hub.modes()}, Options: o.options(), Commands: o.commands(),
+		Seq: o.journal.head, Dir: o.record.Dir, Title: o.record.Title, Tags: o.record.Tags, Plan: o.record.Plan,
 	}
 	if o.running != nil {
 		s.Turn = new(o.running.public())
@@ -159,36 +158,4 @@ func (s Session) Delete() error {
 		return nil
 	}
 	return err
-}
-
-// History returns the updates that precede beforeSeq, oldest first. It reads at
-// most limit stored ones, and fewer if they are large.
-func (s Session) History(ctx context.Context, beforeSeq int64, limit int) ([]history.Entry, error) {
-	record, err := s.stored(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.hub.store.Before(ctx, record.Log, beforeSeq, limit)
-}
-
-// Whole returns one update as it was before it was abridged.
-func (s Session) Whole(ctx context.Context, seq int64) (history.Entry, error) {
-	record, err := s.stored(ctx)
-	if err != nil {
-		return history.Entry{}, err
-	}
-	entry, err := s.hub.store.Whole(ctx, record.Log, seq)
-	if errors.Is(err, history.ErrNotFound) {
-		err = invalidf("the session has no update with seq %d", seq)
-	}
-	return entry, err
-}
-
-// stored returns the session's record as last committed.
-func (s Session) stored(ctx context.Context) (history.Session, error) {
-	record, err := s.hub.store.Session(ctx, s.id)
-	if errors.Is(err, history.ErrNotFound) {
-		err = fmt.Errorf("%w: %q", ErrNotFound, s.id)
-	}
-	return record, err
 }

@@ -20,10 +20,13 @@ type turn struct {
 	senders []*Cursor
 
 	// These apply while it runs.
+	run      *run
 	cancel   context.CancelCauseFunc
 	stopped  func() bool // whether cancel was called
 	nextMode string      // the mode of prompts sent meanwhile
 	spoke    bool        // whether it has an agent's message or thought yet
+	answered bool        // whether the agent that was prompted last has shown that it got the prompt
+	since    int64       // up to where the next agent is owed a recap
 }
 
 func newTurn(t history.Turn) *turn { return &turn{Turn: t, ticket: newTicket()} }
@@ -72,10 +75,11 @@ func (o *owner) start(t *turn, unprompted *agent) {
 	o.running = t
 	o.setState(t, acp.TurnRunning)
 	o.recordPrompt(t.Prompt, t.senders...)
-	o.entitle(t.Prompt)
+	o.entitle(t.Turn.Turn)
 	o.setMode(t.Mode)
 
-	r := &run{owner: o, request: t.Turn.Turn, mode: t.Mode, since: t.Seq}
+	r := &run{owner: o, request: t.Turn.Turn, mode: t.Mode, began: t.Seq}
+	t.run, t.since = r, t.Seq
 	work := r.execute
 	if a := unprompted; a != nil {
 		finish := a.unprompted
@@ -114,9 +118,13 @@ func (o *owner) recordPrompt(blocks []acp.ContentBlock, senders ...*Cursor) {
 }
 
 // entitle names a session after the first prompt that says something.
-func (o *owner) entitle(blocks []acp.ContentBlock) {
+func (o *owner) entitle(request acp.Turn) {
+	blocks := request.Prompt
 	if name, _ := o.hub.parseCommand(blocks); o.record.Title != "" || name != "" {
 		return
+	}
+	if tool := o.hub.toolOf(request); tool != nil {
+		blocks = []acp.ContentBlock{acp.Text(taskOf(*tool))}
 	}
 	for _, b := range blocks {
 		if title := text.Line(b.Text, maxTitle); title != "" {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"acpbridge/internal/config"
 	"acpbridge/internal/text"
@@ -24,9 +26,20 @@ type agent struct {
 
 // installedAgents is the one place that knows the providers by name.
 func installedAgents(settings config.Config) ([]agent, error) {
+	key, err := takeSecret(settings.Assistant.APIKeyEnv)
+	if err != nil {
+		return nil, err
+	}
+	if key == "" && settings.Assistant.APIKeyEnv != "" {
+		slog.Warn("the variable that api_key_env names is not set, so the chat model gets no key")
+	}
+	chat := assistant.Config{
+		BaseURL: settings.Assistant.BaseURL, Model: settings.Assistant.Model, APIKey: key,
+		Stall: time.Duration(settings.Assistant.StallSeconds) * time.Second,
+	}
 	codexCLI := codex.New(settings.Codex.Command, nil)
 	agents := []agent{
-		{func(context.Context) (string, error) { return "no chat model is configured", nil }, []session.Provider{assistant.New()}},
+		single(chat),
 		{codexCLI.Describe, []session.Provider{codexCLI.Exec(), codexCLI.Live()}},
 		single(claude.New(settings.Claude.Command, nil)),
 		single(stdio.Gemini(settings.Agents["gemini"].Command, nil)),

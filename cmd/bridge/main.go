@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"acpbridge/acp"
 	"acpbridge/internal/client"
@@ -56,7 +57,8 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), acpCommand(&g), versionCommand())
+	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), labelCommand(&g),
+		acpCommand(&g), versionCommand())
 	return root
 }
 
@@ -74,6 +76,34 @@ func (g *globals) connect(ctx context.Context, handle func(*acp.Request)) (*clie
 		return nil, err
 	}
 	return target.Connect(ctx, handle)
+}
+
+// call makes one request of the running server.
+func (g *globals) call(ctx context.Context, method string, params, result any) error {
+	c, err := g.connect(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	return c.Call(ctx, method, params, result)
+}
+
+// oneID requires the id of one thing, which the given command lists.
+func oneID(thing, lister string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s needs the id of one %s; \"bridge %s\" lists them", cmd.Name(), thing, lister)
+		}
+		return nil
+	}
+}
+
+// forTerminal takes the control characters out of s if w is a terminal.
+func forTerminal(w io.Writer, s string) string {
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return text.Printable(s)
+	}
+	return s
 }
 
 // absolute resolves a path from the command line, where the shell leaves the

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -59,13 +60,22 @@ func printSessions(out io.Writer, sessions []json.RawMessage) error {
 		var s struct {
 			SessionID, Cwd, Title string
 			UpdatedAt             time.Time
-			Meta                  struct{ Bridge struct{ State, Mode string } } `json:"_meta"`
+			Meta                  struct {
+				Bridge struct {
+					State, Mode string
+					Tags        []string
+				}
+			} `json:"_meta"`
 		}
 		if err := json.Unmarshal(raw, &s); err != nil {
 			return err
 		}
+		title := text.Line(cmp.Or(s.Title, "-"), 60)
+		if tags := s.Meta.Bridge.Tags; len(tags) > 0 {
+			title += " [" + strings.Join(tags, ", ") + "]"
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", s.SessionID, s.UpdatedAt.Local().Format("2006-01-02 15:04"),
-			s.Meta.Bridge.State, s.Meta.Bridge.Mode, text.Line(s.Cwd, 200), text.Line(cmp.Or(s.Title, "-"), 60))
+			s.Meta.Bridge.State, s.Meta.Bridge.Mode, text.Line(s.Cwd, 200), title)
 	}
 	return table.Flush()
 }

@@ -1,4 +1,4 @@
-// Demo runs Bridge with the real Codex and a scripted model, so that it can be
+// Demo runs Bridge with the real agents and scripted models, so that it can be
 // tried without an account. It is started by `make demo`.
 package main
 
@@ -59,7 +59,7 @@ func demo(ctx context.Context, listen string, stay bool) error {
 	}
 
 	serving, stop := context.WithCancel(ctx)
-	server := bridge(serving, "serve", "--listen", listen, "--config", filepath.Join(root, "config.toml"), "--mode", mode)
+	server := bridge(serving, "serve", "--listen", listen, "--config", filepath.Join(root, "config.toml"))
 	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // one signal stops it cleanly; Ctrl-C would be a second
 	server.Stdout = nil
 	banner, err := server.StdoutPipe()
@@ -90,8 +90,10 @@ func furnish(root, modelURL string) ([]string, error) {
 	if err := os.Mkdir(filepath.Join(root, "project"), 0o755); err != nil {
 		return nil, err
 	}
+	config := testenv.Agents()
+	config["assistant"] = fmt.Sprintf("base_url = %q\nmodel = %q", modelURL+"/v1", chatModel)
 	for name, content := range map[string]string{
-		"config.toml":      testenv.Config(testenv.Agents()),
+		"config.toml":      testenv.Config(config),
 		"project/greet.js": "// TODO: greet people by name\nconsole.log('Hello');\n",
 	} {
 		if err := os.WriteFile(filepath.Join(root, name), []byte(content), 0o644); err != nil {

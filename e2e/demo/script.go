@@ -8,30 +8,46 @@ import (
 	"acpbridge/internal/testmodel"
 )
 
-const (
-	mode        = "codex"
-	firstPrompt = "List the TODOs in this project"
+const firstPrompt = "List the TODOs in this project"
+
+// Every turn of the demo goes alike: a model gives one reply for each tool result so far.
+var (
+	chatSteps = []testmodel.Reply{
+		{testmodel.Say("That is a job for Codex."), testmodel.Call("codex_run",
+			`{"description": "List the TODOs", "user_prompt": "List the TODOs in TODO.md.", "files_include_glob": ["*.js"]}`)},
+		{testmodel.Say("Codex has finished, and the list is in `TODO.md`. (Both answers are scripted.)")},
+	}
+	codexSteps = []testmodel.Reply{
+		{testmodel.Think("A search will find them."), testmodel.Run("grep -n TODO *.js")},
+		{testmodel.Write("TODO.md", "- greet.js: greet people by name\n")},
+		{testmodel.Say("There is one TODO, in `greet.js`.")},
+	}
 )
 
-// steps is every turn of the demo: one reply for each tool result so far.
-var steps = []testmodel.Reply{
-	{testmodel.Think("A search will find them."), testmodel.Run("grep -n TODO *.js")},
-	{testmodel.Write("TODO.md", "- greet.js: greet people by name\n")},
-	{testmodel.Say("There is one TODO, in `greet.js`. I listed it in `TODO.md`. (This answer is scripted.)")},
-}
-
-// improvise picks the reply by how many tool results follow the user's last message.
+// improvise picks the reply by who asks, and by how many tool results follow the user's last message.
 func improvise(request string) testmodel.Reply {
-	var body struct{ Input []struct{ Type, Role string } }
-	_ = json.Unmarshal([]byte(request), &body) // anything else gets the first step
+	var body struct {
+		Model           string
+		Input, Messages []struct{ Type, Role string }
+	}
+	_ = json.Unmarshal([]byte(request), &body) // what cannot be read is neither of the two
+	steps := map[string][]testmodel.Reply{chatModel: chatSteps}[body.Model]
+	if len(body.Input) > 0 {
+		steps = codexSteps
+	}
+	if steps == nil {
+		return testmodel.Reply{testmodel.Say("This agent is real, but its model is a script that has nothing else to say.")}
+	}
 	results := 0
-	for _, item := range slices.Backward(body.Input) {
+	for _, item := range slices.Backward(append(body.Input, body.Messages...)) {
 		if item.Role == "user" {
 			break
 		}
-		if strings.HasSuffix(item.Type, "_output") {
+		if item.Role == "tool" || strings.HasSuffix(item.Type, "_output") {
 			results++
 		}
 	}
 	return steps[min(results, len(steps)-1)]
 }
+
+const chatModel = "scripted"

@@ -6,6 +6,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,14 +27,15 @@ import (
 
 // Config is the file's content, with defaults filled in and paths made absolute.
 type Config struct {
-	Workspaces        []string `toml:"workspaces"`
-	TrustedWorkspaces []string `toml:"trusted_workspaces"`
-	ReadPaths         []string `toml:"read_paths"`
-	Mode              string   `toml:"mode"`
-	Access            string   `toml:"access"`
-	Network           bool     `toml:"network"`
-	Codex             Agent    `toml:"codex"`
-	Claude            Agent    `toml:"claude"`
+	Workspaces        []string  `toml:"workspaces"`
+	TrustedWorkspaces []string  `toml:"trusted_workspaces"`
+	ReadPaths         []string  `toml:"read_paths"`
+	Mode              string    `toml:"mode"`
+	Access            string    `toml:"access"`
+	Network           bool      `toml:"network"`
+	Codex             Agent     `toml:"codex"`
+	Claude            Agent     `toml:"claude"`
+	Assistant         Assistant `toml:"assistant"`
 	// Agents holds the other ACP agents, by the ids of their modes.
 	Agents map[string]Agent `toml:"agents"`
 }
@@ -77,10 +79,23 @@ func (c *Config) decode(content []byte) error {
 		return errors.New(strings.Join(keys, "; "))
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("line %d is not valid:\n%s", line, bad.String())
+		// Not the lines themselves: one of them may hold a key that was pasted in.
+		line, column := bad.Position()
+		return fmt.Errorf("line %d, column %d: %s", line, column, explain(bad))
 	}
 	return err
+}
+
+// wrongType matches the decoder's complaint about a value, which names Go types.
+var wrongType = regexp.MustCompile(`cannot decode TOML (.+) into .* (\S+)$`)
+
+func explain(bad *toml.DecodeError) string {
+	m := wrongType.FindStringSubmatch(bad.Error())
+	if m == nil {
+		return strings.TrimPrefix(bad.Error(), "toml: ")
+	}
+	want := map[string]string{"[]string": `a list, as in ["a", "b"]`, "string": "text in quotes", "bool": "true or false", "uint16": "a whole number"}[m[2]]
+	return fmt.Sprintf("%s must be %s, not this %s", cmp.Or(strings.Join(bad.Key(), "."), "the value"), cmp.Or(want, "a table"), m[1])
 }
 
 // normalize forgives letter case and stray spaces in names, and resolves paths
@@ -95,7 +110,7 @@ func (c *Config) normalize(dir string) error {
 			paths[i] = absolute(dir, path)
 		}
 	}
-	errs := []error{c.Codex.normalize("codex", dir), c.Claude.normalize("claude", dir)}
+	errs := []error{c.Codex.normalize("codex", dir), c.Claude.normalize("claude", dir), c.Assistant.normalize()}
 	written := c.Agents
 	c.Agents = map[string]Agent{}
 	for _, key := range slices.Sorted(maps.Keys(written)) {

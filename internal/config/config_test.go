@@ -41,11 +41,16 @@ func TestAMistakeIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
 		"\nacess = \"full\"":         `line 2: unknown key "acess"`,
 		"[codex]\nnetwork = true":    `unknown key "codex.network"`,
-		"workspaces = \"~/src\"":     "line 1 is not valid",
-		"mode = codex":               "mode = codex",
-		"read_paths = [\"\"]":        "read_paths has an empty path",
-		"[codex]\ncommand = []":      "[codex] needs a command",
-		"mode = \"a\"\nmode = \"b\"": "already defined",
+		"workspaces = \"~/src\"":     `workspaces must be a list, as in ["a", "b"], not this string`,
+		"mode = codex":               "line 1, column 8",
+		"[assistant]\nmodel = \"m\"": "needs both base_url and model",
+		"[assistant]\nmodel = \"m\"\nbase_url = \"localhost:11434\"":   "base_url must look like",
+		"[assistant]\napi_key_env = \"sk-123\"":                        "not the key itself",
+		"[agents.a]\ncommand = [\"x\"]\n[agents.A]\ncommand = [\"x\"]": "apart from letter case",
+		"[agents.\"a b\"]\ncommand = [\"x\"]":                          "only letters",
+		"read_paths = [\"\"]":                                          "read_paths has an empty path",
+		"[codex]\ncommand = []":                                        "[codex] needs a command",
+		"mode = \"a\"\nmode = \"b\"":                                   "already defined",
 	} {
 		if _, err := load(t, t.TempDir(), content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", content, err, want)

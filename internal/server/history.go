@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/export"
 )
 
 // defaultHistory is about what fills a screen a few times over.
@@ -39,5 +41,44 @@ func (c *conn) whole(p wholeParams) (any, error) {
 	return slowly(func() (any, error) {
 		e, err := c.session(p.target).Whole(c.ctx, p.Seq)
 		return json.RawMessage(e.AppendParams(nil, p.SessionID)), err
+	}), nil
+}
+
+// defaultHits is a screenful or two.
+const defaultHits = 50
+
+type searchParams struct {
+	Query     string `json:"query"`
+	SessionID string `json:"sessionId"`
+	Limit     int    `json:"limit"`
+}
+
+func (c *conn) search(p searchParams) (any, error) {
+	return slowly(func() (any, error) {
+		hits, err := c.hub.Search(c.ctx, p.Query, p.SessionID, cmp.Or(p.Limit, defaultHits))
+		return object{"hits": append([]history.Hit{}, hits...)}, err
+	}), nil
+}
+
+type exportParams struct {
+	target
+	Format   string `json:"format"`
+	ExportID string `json:"exportId"`
+}
+
+// export sends a document in parts, and answers after the last.
+func (c *conn) export(p exportParams) (any, error) {
+	write, known := export.Formats[p.Format]
+	if !known {
+		return nil, acp.Errorf(acp.CodeInvalidParams, `format must be "json" or "md"`)
+	}
+	return slowly(func() (any, error) {
+		info, entries, err := c.session(p.target).Export(c.ctx)
+		if err != nil {
+			return nil, err
+		}
+		return nil, write(info, entries, func(part string) error {
+			return c.peer.Notify("_bridge/export/part", object{"sessionId": p.SessionID, "exportId": p.ExportID, "text": part})
+		})
 	}), nil
 }

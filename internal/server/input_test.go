@@ -72,8 +72,9 @@ func TestBadRequestsNameTheirCauseAndTheConnectionGoesOn(t *testing.T) {
 
 func TestEveryMethodReportsAnUnknownSession(t *testing.T) {
 	s := start(t).dial().Session(`no "such"`)
+	anything := object{"prompt": prompt("hi")["prompt"], "title": "hi", "query": "hi", "format": "md"}
 	for method := range methods {
-		switch err := s.Try(method, s.Params(prompt("hi")), nil); method {
+		switch err := s.Try(method, s.Params(anything), nil); method {
 		case "initialize", "session/new", "session/list", "session/close", "session/delete", "_bridge/session/watch":
 			check(t, err)
 		default:

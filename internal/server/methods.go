@@ -26,6 +26,10 @@ func init() { // not an initializer, because initialize reads the table
 		"session/set_mode":          takes((*conn).setMode),
 		"session/set_config_option": takes((*conn).setOption),
 
+		"_bridge/tool/run":      takes((*conn).runTool),
+		"_bridge/search":        takes((*conn).search),
+		"_bridge/export":        takes((*conn).export),
+		"_bridge/session/label": takes((*conn).label),
 		"_bridge/history":       takes((*conn).history),
 		"_bridge/history/whole": takes((*conn).whole),
 		"_bridge/queue/release": takes((*conn).releaseQueue),

@@ -114,6 +114,19 @@ func (c *conn) stopAgents(p target) (any, error) {
 	return slowly(func() (any, error) { return nil, c.session(p).StopAgents() }), nil
 }
 
+type labelParams struct {
+	target
+	Title *string  `json:"title"`
+	Tags  []string `json:"tags"`
+}
+
+func (c *conn) label(p labelParams) (any, error) {
+	if p.Title == nil && p.Tags == nil {
+		return nil, acp.Errorf(acp.CodeInvalidParams, "give a title, tags, or both")
+	}
+	return nil, c.session(p.target).Label(p.Title, p.Tags)
+}
+
 // listed is a session as session/list shows it.
 type listed struct {
 	SessionID string       `json:"sessionId"`
@@ -126,13 +139,14 @@ type listed struct {
 type status struct {
 	State session.State `json:"state"`
 	Mode  string        `json:"mode,omitempty"`
+	Tags  []string      `json:"tags,omitempty"`
 }
 
 func listedAs(info session.Info) listed {
 	return listed{
 		SessionID: info.ID, Cwd: info.Dir, Title: info.Title,
 		UpdatedAt: time.UnixMilli(info.UpdatedAt).UTC().Format("2006-01-02T15:04:05.000Z"),
-		Meta:      ours[status]{status{State: info.State, Mode: info.Mode}},
+		Meta:      ours[status]{status{State: info.State, Mode: info.Mode, Tags: info.Tags}},
 	}
 }
 

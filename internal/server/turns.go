@@ -8,9 +8,21 @@ import (
 type promptParams struct {
 	target
 	Prompt []acp.ContentBlock `json:"prompt"`
-	Meta   ours[struct {
-		PromptID string `json:"promptId"`
-	}] `json:"_meta"`
+	Meta   ours[repeatable]   `json:"_meta"`
+}
+
+type repeatable struct {
+	PromptID string `json:"promptId"`
+}
+
+type toolParams struct {
+	target
+	acp.ToolRun
+	Meta ours[repeatable] `json:"_meta"`
+}
+
+func (c *conn) runTool(p toolParams) (any, error) {
+	return c.submit(p.target, session.Prompt{Tool: &p.ToolRun, ID: p.Meta.Bridge.PromptID})
 }
 
 func (c *conn) prompt(p promptParams) (any, error) {

@@ -88,6 +88,7 @@ func Start() *Model {
 	m := &Model{improvise: func(string) Reply { return Reply{Say("OK.")} }}
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/responses", m.serve(newResponses))
+	mux.Handle("POST /v1/chat/completions", m.serve(newChat))
 	m.routeAnthropic(mux)
 	m.routeGemini(mux)
 	m.server = httptest.NewServer(mux)

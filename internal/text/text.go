@@ -80,7 +80,9 @@ func Sentence(s string) string {
 	if s == "" {
 		return s
 	}
-	s = string(unicode.ToUpper(first)) + s[size:]
+	if word, _, _ := strings.Cut(s, " "); !strings.ContainsAny(word, "_./") { // not a name such as max_files
+		s = string(unicode.ToUpper(first)) + s[size:]
+	}
 	if last, _ := utf8.DecodeLastRuneInString(s); strings.Contains(s, "\n") || strings.ContainsRune(".!?…", last) {
 		return s
 	}

@@ -13,6 +13,7 @@ func TestShortening(t *testing.T) {
 		{Line("één twee drie", 9), "één twee…"},
 		{Printable("a\x1b[2J\r\u009b\tb\n"), "a[2J\tb\n"},
 		{Sentence("état final"), "État final."},
+		{Sentence("max_files is wrong"), "max_files is wrong."},
 		{Sentence("why?"), "Why?"},
 		{Count(1, "file") + ", " + Count(0, "file"), "1 file, 0 files"},
 	} {

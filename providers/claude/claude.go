@@ -47,7 +47,7 @@ func New(command, env []string) *CLI {
 func (c *CLI) Provider() session.Provider {
 	return session.Provider{
 		Mode:  acp.Mode{ID: "claude", Name: name, Description: "Streams as it works, and asks before leaving its sandbox"},
-		Agent: name, Lifetime: session.Warm, Sandboxed: true,
+		Agent: name, Lifetime: session.Warm, Sandboxed: true, Delegate: true,
 		Models: func() []acp.Choice { return slices.Clone(*c.models.Load()) },
 		Start:  c.start,
 	}

@@ -4,46 +4,24 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
+
+	"acpbridge/internal/workspace"
 )
 
-// While a command runs, the sandbox on Linux keeps it from creating the likes of
-// .bashrc and .claude/hooks by putting empty, read-only files in their place. They
-// stay if Claude Code is killed, and would break the tools that they belong to.
-var placeholders = visits{dirs: map[string]*visit{}}
+var visits workspace.Visits
 
-// visits removes such files, once no agent in the workspace needs them.
-type visits struct {
-	mu   sync.Mutex // guards dirs, and keeps an agent from starting during a removal
-	dirs map[string]*visit
-}
-
-type visit struct {
-	agents int
-	before []string // what only looked like a placeholder
-}
-
-func (v *visits) enter(dir string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.dirs[dir] == nil {
-		v.dirs[dir] = &visit{before: suspects(dir)}
-	}
-	v.dirs[dir].agents++
-}
-
-func (v *visits) leave(dir string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	this := v.dirs[dir]
-	if this.agents--; this.agents > 0 {
-		return
-	}
-	delete(v.dirs, dir)
-	for _, path := range suspects(dir) {
-		if !slices.Contains(this.before, path) && syscall.Rmdir(path) != nil {
-			_ = syscall.Unlink(path) // fails, as it should, for a directory with content
+// placeholders returns a function that removes what the sandbox has left in dir
+// by then. While a command runs, the sandbox on Linux keeps it from creating the
+// likes of .bashrc and .claude/hooks by putting empty, read-only files in their
+// place. They would break the tools that they belong to.
+func placeholders(dir string) (remove func()) {
+	before := suspects(dir) // these only look like placeholders
+	return func() {
+		for _, path := range suspects(dir) {
+			if !slices.Contains(before, path) && syscall.Rmdir(path) != nil {
+				_ = syscall.Unlink(path) // fails, as it should, for a directory with content
+			}
 		}
 	}
 }

@@ -53,6 +53,7 @@ type sandbox struct {
 	hidden   workspace.Roots
 	excluded []string // patterns of the commands that the user's settings run unsandboxed
 	opened   []string // paths that the user's settings add to the sandbox
+	leave    func()
 }
 
 func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
@@ -84,13 +85,13 @@ func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
 		}
 		s.readable = s.readable.Outermost()
 	}
-	placeholders.enter(spec.Dir)
+	s.leave = visits.Enter(spec.Dir, placeholders)
 	return s, nil
 }
 
 // close tidies up, once Claude Code is gone.
 func (s *sandbox) close() {
-	placeholders.leave(s.Dir)
+	s.leave()
 	_ = os.RemoveAll(s.scratch) // what cannot be removed is the system's to clean
 }
 

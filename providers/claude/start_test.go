@@ -88,14 +88,13 @@ func TestPlaceholdersGoWithTheLastAgent(t *testing.T) {
 		return path
 	}
 	kept := []string{create(".profile", 0o444)}
-	placeholders.enter(dir)
-	placeholders.enter(dir)
+	first, second := visits.Enter(dir, placeholders), visits.Enter(dir, placeholders)
 	kept = append(kept, create(".gitkeep", 0o644), create("frozen", 0o444))
 	bashrc, hooks := create(".bashrc", 0o444), create(".claude/hooks", 0o444)
-	if placeholders.leave(dir); !exists(bashrc) || !exists(hooks) {
+	if first(); !exists(bashrc) || !exists(hooks) {
 		t.Error("they were removed from under the other agent")
 	}
-	placeholders.leave(dir)
+	second()
 	if left, _ := filepath.Glob(dir + "/*"); len(left) != len(kept) || !exists(kept[0]) || !exists(kept[1]) || !exists(kept[2]) {
 		t.Errorf("left %q, want %q", left, kept)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/internal/process"
+	"acpbridge/internal/workspace"
 	"acpbridge/session"
 )
 
@@ -23,11 +24,11 @@ const name = "Codex"
 type CLI struct {
 	program process.Spec
 
-	inspecting   chan struct{} // holds a token while an inspection runs
-	known        atomic.Pointer[install]
-	firstLook    sync.Once
-	authorized   atomic.Bool // whether Codex was last seen able to reach its model
-	placeholders placeholders
+	inspecting chan struct{} // holds a token while an inspection runs
+	known      atomic.Pointer[install]
+	firstLook  sync.Once
+	authorized atomic.Bool // whether Codex was last seen able to reach its model
+	visits     workspace.Visits
 }
 
 // New returns the Codex that command starts. A nil env means Bridge's own.
@@ -40,7 +41,7 @@ func New(command, env []string) *CLI {
 func (c *CLI) Exec() session.Provider {
 	return session.Provider{
 		Mode:  acp.Mode{ID: "codex", Name: "Codex", Description: "Works in its sandbox without asking"},
-		Agent: name, Lifetime: session.PerTurn, Sandboxed: true,
+		Agent: name, Lifetime: session.PerTurn, Sandboxed: true, Delegate: true,
 		Models: c.models, Briefing: briefing, Start: c.startExec,
 	}
 }
@@ -51,7 +52,7 @@ func (c *CLI) Exec() session.Provider {
 func (c *CLI) Live() session.Provider {
 	live := c.Exec()
 	live.Mode = acp.Mode{ID: "codex-live", Name: "Codex live", Description: "Streams as it works, and asks before leaving its sandbox"}
-	live.Lifetime, live.Start = session.Exclusive, c.startLive
+	live.Lifetime, live.Start, live.Delegate = session.Exclusive, c.startLive, false
 	return live
 }
 

@@ -27,6 +27,7 @@ type sandbox struct {
 	install *install
 	spec    session.Spec
 	scratch string // for attached images, and the commands' TMPDIR
+	leave   func()
 }
 
 func (c *CLI) newSandbox(ctx context.Context, spec session.Spec) (*sandbox, error) {
@@ -42,19 +43,23 @@ func (c *CLI) newSandbox(ctx context.Context, spec session.Spec) (*sandbox, erro
 	if err != nil {
 		return nil, err
 	}
-	c.placeholders.enter(spec.Dir)
-	return &sandbox{cli: c, install: found, spec: spec, scratch: workspace.Resolve(scratch)}, nil
+	return &sandbox{cli: c, install: found, spec: spec, scratch: workspace.Resolve(scratch), leave: c.visits.Enter(spec.Dir, placeholders)}, nil
 }
 
 // close tidies up, once Codex is gone.
 func (s *sandbox) close() {
-	s.cli.placeholders.leave(s.spec.Dir)
+	s.leave()
 	_ = os.RemoveAll(s.scratch) // what cannot be removed is the system's to clean
 }
 
 func (s *sandbox) program() process.Spec {
 	program := s.cli.program
 	program.Dir = s.spec.Dir
+	if s.spec.Access != session.Full {
+		// Its commands inherit this. It also lets a Codex whose home lies under
+		// /tmp install the helpers without which an older bubblewrap cannot run.
+		program = program.WithEnv("TMPDIR=" + s.scratch)
+	}
 	return program
 }
 
@@ -78,7 +83,6 @@ func (s *sandbox) settings() object {
 		settings["default_permissions"] = profile
 		settings["permissions."+profile] = s.permissions(s.spec.Access != session.ReadOnly)
 		settings["shell_environment_policy.ignore_default_excludes"] = false // hides *KEY*, *SECRET* and *TOKEN*
-		settings["shell_environment_policy.set.TMPDIR"] = s.scratch
 	}
 	return settings
 }

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/history"
+	"acpbridge/internal/text"
+)
+
+func searchCommand(g *globals) *cobra.Command {
+	var (
+		asJSON  bool
+		session string
+		limit   int
+	)
+	cmd := &cobra.Command{
+		Use:   "search [flags] WORDS...",
+		Short: "Search all sessions",
+		Long: `Find the messages, tool calls, titles and tags that have all the words, the newest
+session first. Case and accents do not matter, and no word is an operator.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("search needs words to look for")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var result struct{ Hits []history.Hit }
+			params := object{"query": strings.Join(args, " "), "sessionId": session, "limit": limit}
+			if err := g.call(cmd.Context(), "_bridge/search", params, &result); err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), result.Hits)
+			}
+			printHits(cmd.OutOrStdout(), result.Hits, limit)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&session, "session", "", "search only the session `ID`")
+	cmd.Flags().IntVar(&limit, "limit", 20, "show at most `N` hits")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func printHits(out io.Writer, hits []history.Hit, limit int) {
+	for i, hit := range hits {
+		if i == 0 || hit.SessionID != hits[i-1].SessionID {
+			fmt.Fprintf(out, "%s  %s\n", hit.SessionID, text.Line(cmp.Or(hit.Title, "-"), 80))
+		}
+		fmt.Fprintf(out, "  %s  seq %-5d %-7s  %s\n", time.UnixMilli(hit.At).Format("2006-01-02 15:04"), hit.Seq, hit.Kind, text.Printable(hit.Snippet))
+	}
+	if len(hits) == 0 {
+		fmt.Fprintln(out, "Nothing found.")
+	} else if len(hits) == limit {
+		fmt.Fprintln(out, "There may be more: add words, or raise --limit.")
+	}
+}

@@ -1,0 +1,169 @@
+package assistant
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/sashabaranov/go-openai"
+
+	"acpbridge/acp"
+	"acpbridge/internal/prompt"
+	"acpbridge/internal/text"
+	"acpbridge/session"
+)
+
+// What the model is shown is bounded for a context of some 16,000 tokens.
+const (
+	maxPast        = 16 << 10 // of earlier turns, in bytes
+	maxPastMessage = 4 << 10
+	maxRequest     = 24 << 10
+)
+
+const instructions = `You are the assistant in Bridge, which runs coding agents on the user's computer. ` +
+	`The session's directory is %s.
+Answer general questions yourself, briefly. You cannot read files or run commands: for anything ` +
+	`that needs either, call a tool, and put the whole task in user_prompt. Use the first tool unless the user prefers another.
+The user sees all that the agent says and does, so afterwards add a sentence or two at most. ` +
+	`If a call fails because of its arguments, correct them and call again.`
+
+// A toolbox is the session's tools. The API allows no dot in a function's name,
+// so the model knows codex.run as codex_run.
+type toolbox []session.Tool
+
+var notInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
+
+func functionName(tool string) string { return notInName.ReplaceAllString(tool, "_") }
+
+// toolName returns the tool that a function stands for, or else its name as it is.
+func (t toolbox) toolName(function string) string {
+	for _, tool := range t {
+		if functionName(tool.Name) == function {
+			return tool.Name
+		}
+	}
+	return function
+}
+
+func (t toolbox) has(name string) bool {
+	return slices.ContainsFunc(t, func(tool session.Tool) bool { return tool.Name == name })
+}
+
+func (t toolbox) definitions() (all []openai.Tool) {
+	for _, tool := range t {
+		all = append(all, openai.Tool{Type: openai.ToolTypeFunction, Function: &openai.FunctionDefinition{
+			Name: functionName(tool.Name), Parameters: tool.Schema,
+			Description: "Hands a task to " + tool.Agent + ", a coding agent that reads and changes files and runs commands, and returns its answer.",
+		}})
+	}
+	return all
+}
+
+// requestOf returns a prompt as the model is shown it, and whether it had to be cut.
+func requestOf(blocks []acp.ContentBlock) (request string, cut bool) {
+	request, images := prompt.Split(blocks)
+	cut, request = len(request) > maxRequest, text.Abridge(request, maxRequest)
+	if len(images) > 0 { // few small models can see
+		request += fmt.Sprintf("\n\n[%s attached. You cannot see images, but any agent that you call gets them.]", text.Count(len(images), "image"))
+	}
+	return request, cut
+}
+
+// A chat is the messages of a request. Many local models' templates insist that
+// the user speaks first, and that no side speaks twice in a row.
+type chat struct {
+	messages []openai.ChatCompletionMessage
+	calls    int
+}
+
+func newChat(dir string, tools toolbox, transcript []acp.Update, request string) *chat {
+	c := &chat{}
+	c.say(openai.ChatMessageRoleSystem, fmt.Sprintf(instructions, dir))
+	for _, u := range recent(tools, transcript) {
+		switch u := u.(type) {
+		case acp.Chunk:
+			c.say(map[acp.Speaker]string{acp.User: openai.ChatMessageRoleUser, acp.Agent: openai.ChatMessageRoleAssistant}[u.Speaker], u.Content.Text)
+		case acp.ToolCall:
+			c.called(u.Name, u.RawInput, u.Content[0].Content.Text)
+		}
+	}
+	c.say(openai.ChatMessageRoleUser, request)
+	return c
+}
+
+// recent returns as much of the end of a transcript as fits: what was said, and
+// the delegations, each with one text as its content.
+func recent(tools toolbox, transcript []acp.Update) (kept []acp.Update) {
+	size := 0
+	for _, u := range slices.Backward(transcript) {
+		switch item := u.(type) {
+		case acp.Chunk:
+			if item.Speaker == acp.Thought || item.Meta.Notice {
+				continue
+			}
+			item.Content.Text = text.Abridge(item.Content.Text, maxPastMessage)
+			u, size = item, size+len(item.Content.Text)
+		case acp.ToolCall:
+			if !tools.has(item.Name) || len(item.Content) == 0 || item.Content[0].Content == nil {
+				continue
+			}
+			if len(item.RawInput) > maxPastMessage {
+				item.RawInput, _ = json.Marshal(map[string]string{"user_prompt": item.Title}) // a string always encodes
+			}
+			outcome := text.Abridge(item.Content[0].Content.Text, maxPastMessage)
+			item.Content = []acp.ToolContent{acp.Output(acp.Text(outcome))}
+			u, size = item, size+len(item.RawInput)+len(outcome)
+		}
+		if size += messageOverhead; size > maxPast {
+			break
+		}
+		kept = append(kept, u)
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// messageOverhead is roughly what a template adds to each message, in bytes.
+const messageOverhead = 24
+
+func (c *chat) last() *openai.ChatCompletionMessage { return &c.messages[len(c.messages)-1] }
+
+// add appends a message, after whatever must stand before it.
+func (c *chat) add(m openai.ChatCompletionMessage) {
+	switch {
+	case len(c.messages) == 1 && m.Role == openai.ChatMessageRoleAssistant:
+		c.say(openai.ChatMessageRoleUser, "(Earlier messages are left out.)")
+	case len(c.messages) > 0 && c.last().Role == openai.ChatMessageRoleTool && m.Role == openai.ChatMessageRoleUser:
+		c.say(openai.ChatMessageRoleAssistant, "That is the agent's answer.")
+	}
+	c.messages = append(c.messages, m)
+}
+
+func (c *chat) say(role, said string) {
+	switch {
+	case strings.TrimSpace(said) == "":
+	case len(c.messages) > 0 && c.last().Role == role:
+		c.last().Content += "\n\n" + said
+	default:
+		c.add(openai.ChatCompletionMessage{Role: role, Content: said})
+	}
+}
+
+// called adds a tool call and its outcome.
+func (c *chat) called(name string, arguments []byte, outcome string) {
+	// Ollama and llama.cpp parse past arguments, and refuse the request if they cannot.
+	if object := map[string]any(nil); json.Unmarshal(arguments, &object) != nil || object == nil {
+		arguments = []byte("{}")
+	}
+	c.calls++
+	id := fmt.Sprintf("call%05d", c.calls) // some templates take nine letters and digits, and nothing else
+	if c.last().Role != openai.ChatMessageRoleAssistant {
+		c.add(openai.ChatCompletionMessage{Role: openai.ChatMessageRoleAssistant})
+	}
+	c.last().ToolCalls = []openai.ToolCall{{
+		ID: id, Type: openai.ToolTypeFunction, Function: openai.FunctionCall{Name: functionName(name), Arguments: string(arguments)},
+	}}
+	c.add(openai.ChatCompletionMessage{Role: openai.ChatMessageRoleTool, ToolCallID: id, Content: outcome})
+}

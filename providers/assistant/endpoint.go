@@ -1,0 +1,133 @@
+package assistant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/sashabaranov/go-openai"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+)
+
+// maxResponse is some 100,000 tokens as events, and an end to a model that never stops.
+const maxResponse = 32 << 20
+
+// An unreachable reports that no connection to the endpoint could be made.
+type unreachable struct{ error }
+
+// complete asks for the next reply, and passes its text to say as it arrives.
+func (c Config) complete(ctx context.Context, messages []openai.ChatCompletionMessage, tools []openai.Tool, say func(acp.Speaker, string)) (*reply, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	stall := time.AfterFunc(c.Stall, func() {
+		abort(fmt.Errorf("the chat model sent nothing for %v; if it needs longer, raise stall_seconds under [assistant]", c.Stall))
+	})
+	defer stall.Stop()
+	settings := openai.DefaultConfig(c.APIKey)
+	settings.BaseURL, settings.HTTPClient = c.BaseURL, watchedClient(func() { stall.Reset(c.Stall) })
+
+	r, err := read(ctx, openai.NewClientWithConfig(settings), openai.ChatCompletionRequest{Model: c.Model, Messages: messages, Tools: tools}, say)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return r, nil
+}
+
+func read(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest, say func(acp.Speaker, string)) (*reply, error) {
+	stream, err := client.CreateChatCompletionStream(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer stream.Close()
+	r := &reply{}
+	for {
+		event, err := stream.RecvRaw()
+		switch {
+		case err == nil:
+			err = r.add(event, say)
+		case r.finish != "":
+			return r, nil
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			err = errors.New("its stream ended before the answer did")
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// explain returns a failure in plain words, and without the key: some services
+// repeat a wrong one in their answer.
+func (c Config) explain(err error) error {
+	status, detail := 0, err.Error()
+	if refusal, ok := errors.AsType[*openai.RequestError](err); ok {
+		status, detail = refusal.HTTPStatusCode, string(refusal.Body)
+	} else if refusal, ok := errors.AsType[*openai.APIError](err); ok {
+		status, detail = refusal.HTTPStatusCode, refusal.Message
+	} else if failure, ok := errors.AsType[*url.Error](err); ok {
+		detail = failure.Err.Error() // the URL may hold a password
+	}
+	if c.APIKey != "" {
+		detail = strings.ReplaceAll(detail, c.APIKey, "[the API key]")
+	}
+	detail = text.Line(detail, 400)
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return unreachable{fmt.Errorf("the chat model at %s cannot be reached (%s)", c.address(), detail)}
+	}
+	if status == 0 {
+		return fmt.Errorf("the chat model failed: %s", detail)
+	}
+	advice := map[int]string{
+		http.StatusUnauthorized:    "; check the variable that api_key_env names under [assistant]",
+		http.StatusNotFound:        "; check base_url and model under [assistant]",
+		http.StatusTooManyRequests: "; try again later",
+	}[status]
+	return fmt.Errorf("the chat model answered %d %s (%s)%s", status, http.StatusText(status), detail, advice)
+}
+
+// address returns the endpoint without whatever in it might be secret.
+func (c Config) address() string {
+	u, err := url.Parse(c.BaseURL)
+	if err != nil {
+		return "base_url"
+	}
+	return u.Scheme + "://" + u.Host + u.Path
+}
+
+// A watchedClient is an HTTP client that calls itself whenever bytes arrive.
+type watchedClient func()
+
+func (arrived watchedClient) Do(request *http.Request) (*http.Response, error) {
+	request.Close = true // turns are far apart, and a connection kept for the next has no owner
+	response, err := http.DefaultClient.Do(request)
+	if err == nil {
+		response.Body = &watchedBody{ReadCloser: response.Body, arrived: arrived}
+	}
+	return response, err
+}
+
+type watchedBody struct {
+	io.ReadCloser
+	arrived func()
+	size    int
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.size += n; b.size > maxResponse {
+		return 0, fmt.Errorf("its answer is over the limit of %d MiB", maxResponse>>20)
+	}
+	b.arrived()
+	return n, err
+}

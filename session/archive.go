@@ -1,0 +1,108 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"unicode/utf8"
+
+	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/text"
+)
+
+// History returns the updates that precede beforeSeq, oldest first. It reads at
+// most limit stored ones, and fewer if they are large.
+func (s Session) History(ctx context.Context, beforeSeq int64, limit int) ([]history.Entry, error) {
+	record, err := s.stored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.hub.store.Before(ctx, record.Log, beforeSeq, limit)
+}
+
+// Whole returns one update as it was before it was abridged.
+func (s Session) Whole(ctx context.Context, seq int64) (history.Entry, error) {
+	record, err := s.stored(ctx)
+	if err != nil {
+		return history.Entry{}, err
+	}
+	entry, err := s.hub.store.Whole(ctx, record.Log, seq)
+	if errors.Is(err, history.ErrNotFound) {
+		err = invalidf("the session has no update with seq %d", seq)
+	}
+	return entry, err
+}
+
+// stored returns the session's record as last committed.
+func (s Session) stored(ctx context.Context) (history.Session, error) {
+	record, err := s.hub.store.Session(ctx, s.id)
+	if errors.Is(err, history.ErrNotFound) {
+		err = fmt.Errorf("%w: %q", ErrNotFound, s.id)
+	}
+	return record, err
+}
+
+// Export returns the session as it stands, and every update in it, unabridged.
+func (s Session) Export(ctx context.Context) (Info, iter.Seq2[history.Entry, error], error) {
+	record, err := s.stored(ctx)
+	if err != nil {
+		return Info{}, nil, err
+	}
+	head, err := s.hub.store.Head(ctx, record.Log)
+	return infoOf(record, s.hub.board.state(s.id)), s.hub.store.Originals(ctx, record.Log, head), err
+}
+
+// Search finds passages that have all the given words, in one session or, if
+// sessionID is empty, in all. The newest session comes first, and its latest passage.
+func (h *Hub) Search(ctx context.Context, words, sessionID string, limit int) ([]history.Hit, error) {
+	q := history.Search{Words: words, Limit: limit}
+	switch {
+	case text.Line(words, 2) == "":
+		return nil, invalidf("the query is empty")
+	case len(words) > maxQuery:
+		return nil, invalidf("the query is longer than the limit of %d bytes", maxQuery)
+	case limit < 1 || limit > maxHits:
+		return nil, invalidf("limit must be from 1 to %d", maxHits)
+	case sessionID != "":
+		record, err := h.Session(sessionID).stored(ctx)
+		if err != nil {
+			return nil, err
+		}
+		q.Log = record.Log
+	}
+	return h.store.Search(ctx, q)
+}
+
+// Label sets the session's title unless that is nil, and its tags unless they are nil.
+func (s Session) Label(title *string, tags []string) error {
+	if len(tags) > maxTags {
+		return invalidf("a session may have %d tags at most", maxTags)
+	}
+	labels := slices.Clone(tags)
+	if title != nil {
+		labels = append(labels, *title)
+	}
+	for i, label := range labels {
+		if utf8.RuneCountInString(label) > maxLabel {
+			return invalidf("a title or a tag may have %d characters at most", maxLabel)
+		}
+		if labels[i] = text.Line(label, maxLabel); labels[i] == "" {
+			return invalidf("a title or a tag cannot be blank")
+		}
+	}
+	return s.change(func(o *owner) error {
+		if title != nil {
+			o.edit().Title = labels[len(tags)]
+		}
+		if tags != nil {
+			o.edit().Tags = slices.Compact(slices.Sorted(slices.Values(labels[:len(tags)])))
+		}
+		change := acp.InfoChange{Title: o.record.Title}
+		change.Meta.Tags = append([]string{}, o.record.Tags...)
+		o.journal.add(change)
+		return nil
+	})
+}
