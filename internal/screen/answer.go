@@ -1,0 +1,43 @@
+package screen
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// answer returns what a terminal says to a query, or "" if it would ignore it.
+// The colours are not told: viewers differ, and a program that gets no answer
+// draws in a way that suits both light and dark.
+func (s *Screen) answer(query string) string {
+	cols, rows := s.Size()
+	at := s.emulator.CursorPosition()
+	switch query {
+	case "\x1b[c", "\x1b[0c", "\x1bZ":
+		return "\x1b[?62;22c" // a VT220 with colour
+	case "\x1b[>c", "\x1b[>0c":
+		return "\x1b[>1;10;0c"
+	case "\x1b[5n":
+		return "\x1b[0n"
+	case "\x1b[6n":
+		return fmt.Sprintf("\x1b[%d;%dR", at.Y+1, at.X+1)
+	case "\x1b[?6n":
+		return fmt.Sprintf("\x1b[?%d;%dR", at.Y+1, at.X+1)
+	case "\x1b[18t":
+		return fmt.Sprintf("\x1b[8;%d;%dt", rows, cols)
+	case "\x1b]7501;?\a": // on this, Claude Code reports its own state
+		return "\x1b]7501;?\x1b\\"
+	}
+	var mode ansi.DECMode
+	if _, err := fmt.Sscanf(query, "\x1b[?%d$p", &mode); err != nil {
+		return ""
+	}
+	setting := ansi.ModeNotRecognized
+	if on, changed := s.modes[mode]; on || !changed && (mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable) {
+		setting = ansi.ModeSet
+	} else if slices.Contains(carried, mode) {
+		setting = ansi.ModeReset
+	}
+	return ansi.ReportMode(mode, setting)
+}
