@@ -65,6 +65,7 @@ func (b burst) check(frames [][]byte) error {
 // A caller is a client that makes one request at a time. While the clock runs it only collects
 // frames, so that it is not what is being measured.
 type caller struct {
+	server *server
 	socket *client.Socket
 	lastID int
 }
@@ -75,7 +76,7 @@ func dial(ctx context.Context, s *server) (*caller, error) {
 	for deadline := time.Now().Add(startLimit); ; time.Sleep(dialPause) {
 		conn, err := target.Dial(ctx)
 		if err == nil {
-			c := &caller{socket: conn}
+			c := &caller{server: s, socket: conn}
 			if _, err = c.call("initialize", object{"protocolVersion": acp.Version}, nil); err == nil {
 				return c, nil
 			}

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -25,6 +26,7 @@ import (
 var (
 	binary = flag.String("bridge", "bin/bridge", "the `program` to measure")
 	runs   = flag.Int("runs", 5, "how many times to measure each row")
+	only   = flag.String("only", "", "measure only the rows whose names have this `text`")
 	size   = flag.Int("updates", 100_000, "how many updates make a burst")
 )
 
@@ -62,11 +64,11 @@ func run() error {
 		return fmt.Errorf("build the agent: %w\n%s", err, out)
 	}
 
-	table := rows
+	table := slices.DeleteFunc(rows, func(r row) bool { return !strings.Contains(r.name, *only) })
 	_, err = exec.LookPath("websocketd")
 	hasFloor := err == nil
 	if hasFloor {
-		table = append([]row{floor}, rows...)
+		table = append([]row{floor}, table...)
 	} else {
 		fmt.Println("websocketd is not installed, so there are no ratios.")
 	}
@@ -97,24 +99,22 @@ func (r row) once(ctx context.Context, l lab) (sample, error) {
 func report(table []row, samples [][]sample, hasFloor bool) error {
 	fmt.Printf("Bursts of %d updates; medians of %d; %s/%s, %d cores.\n\n", *size, *runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(out, "Work\tTime\tRatio\tIdle memory\tPeak memory")
-	elapsed := func(s sample) float64 { return s.time.Seconds() }
+	fmt.Fprintln(out, "Work\tTime\tRatio\tIdle memory\tPeak memory\tIn the median run")
 	for i, r := range table {
-		seconds, ratio := median(samples[i], elapsed), "-"
+		s, ratio := median(samples[i]), "-"
 		if hasFloor {
-			ratio = fmt.Sprintf("%.2f B", seconds/median(samples[0], elapsed))
+			ratio = fmt.Sprintf("%.3f B", s.time.Seconds()/median(samples[0]).time.Seconds())
 		}
-		idle, peak := median(samples[i], func(s sample) uint64 { return s.idle }), median(samples[i], func(s sample) uint64 { return s.peak })
-		fmt.Fprintf(out, "%s\t%.3f s\t%s\t%.0f MB\t%.0f MB\n", r.name, seconds, ratio, float64(idle)/1e6, float64(peak)/1e6)
+		fmt.Fprintf(out, "%s\t%.4g ms\t%s\t%.0f MB\t%.0f MB\t%s\n", r.name, s.time.Seconds()*1000, ratio, float64(s.idle)/1e6, float64(s.peak)/1e6, s.note)
 	}
 	return out.Flush()
 }
 
-func median[V cmp.Ordered](samples []sample, of func(sample) V) V {
-	values := make([]V, len(samples))
-	for i, s := range samples {
-		values[i] = of(s)
+// median returns the run with the median time, but with the most memory of any.
+func median(samples []sample) sample {
+	m := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(a.time, b.time) })[len(samples)/2]
+	for _, s := range samples {
+		m.idle, m.peak = max(m.idle, s.idle), max(m.peak, s.peak)
 	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return m
 }

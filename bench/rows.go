@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -16,6 +17,18 @@ type row struct {
 type sample struct {
 	time       time.Duration
 	idle, peak uint64
+	note       string // what else was found
+}
+
+// delays holds many small times.
+type delays []time.Duration
+
+// at returns a quantile, to the microsecond.
+func (d delays) at(q float64) time.Duration {
+	if len(d) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(d))[int(q*float64(len(d)-1))].Round(time.Microsecond)
 }
 
 var floor = row{"websocketd: relay chunks (B)", relay(lab.startWebsocketd, chunks)}
@@ -25,6 +38,9 @@ var rows = []row{
 	{"Store and relay tool calls", relay(lab.startBridge, calls)},
 	{"Replay chunks after a restart", replay(chunks)},
 	{"Replay tool calls after a restart", replay(calls)},
+	{"Terminal: added to a keystroke's echo", echo},
+	{"Terminal: cat of 50 MB", flood},
+	{"Terminal: processor time of 32, idle for 10 s", idle},
 }
 
 // relay times a burst, from the prompt to its answer, on an agent that is warm.

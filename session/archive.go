@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
-	"unicode/utf8"
 
 	"acpbridge/acp"
 	"acpbridge/history"
@@ -52,7 +50,7 @@ func (s Session) Export(ctx context.Context) (Info, iter.Seq2[history.Entry, err
 		return Info{}, nil, err
 	}
 	head, err := s.hub.store.Head(ctx, record.Log)
-	return infoOf(record, s.hub.board.state(s.id)), s.hub.store.Originals(ctx, record.Log, head), err
+	return s.hub.infoOf(record), s.hub.store.Originals(ctx, record.Log, head), err
 }
 
 // Search finds passages that have all the given words, in one session or, if
@@ -78,27 +76,20 @@ func (h *Hub) Search(ctx context.Context, words, sessionID string, limit int) ([
 
 // Label sets the session's title unless that is nil, and its tags unless they are nil.
 func (s Session) Label(title *string, tags []string) error {
-	if len(tags) > maxTags {
-		return invalidf("a session may have %d tags at most", maxTags)
+	clean, err := text.Tags(tags)
+	if title != nil && err == nil {
+		title = new(*title)
+		*title, err = text.Label(*title)
 	}
-	labels := slices.Clone(tags)
-	if title != nil {
-		labels = append(labels, *title)
-	}
-	for i, label := range labels {
-		if utf8.RuneCountInString(label) > maxLabel {
-			return invalidf("a title or a tag may have %d characters at most", maxLabel)
-		}
-		if labels[i] = text.Line(label, maxLabel); labels[i] == "" {
-			return invalidf("a title or a tag cannot be blank")
-		}
+	if err != nil {
+		return invalidf("%v", err)
 	}
 	return s.change(func(o *owner) error {
 		if title != nil {
-			o.edit().Title = labels[len(tags)]
+			o.edit().Title = *title
 		}
 		if tags != nil {
-			o.edit().Tags = slices.Compact(slices.Sorted(slices.Values(labels[:len(tags)])))
+			o.edit().Tags = clean
 		}
 		change := acp.InfoChange{Title: o.record.Title}
 		change.Meta.Tags = append([]string{}, o.record.Tags...)

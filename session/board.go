@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"acpbridge/agents"
 	"acpbridge/history"
 	"acpbridge/internal/workspace"
 )
@@ -32,21 +33,38 @@ type Info struct {
 	Mode      string
 	State     State
 	UpdatedAt int64 // Unix milliseconds
+	Doing
 }
 
-func infoOf(s history.Session, state State) Info {
-	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Tags: s.Tags, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt}
+// infoOf returns a stored session as it stands now.
+func (h *Hub) infoOf(s history.Session) Info {
+	h.board.mu.Lock()
+	defer h.board.mu.Unlock()
+	if info, inUse := h.board.current[s.ID]; inUse {
+		return info
+	}
+	return newInfo(s, Idle, h.resting(s))
+}
+
+func newInfo(s history.Session, state State, doing Doing) Info {
+	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Tags: s.Tags, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt, Doing: doing}
 }
 
 func (o *owner) info() Info {
-	switch {
-	case len(o.approvals) > 0:
-		return infoOf(o.record, AwaitingApproval)
-	case o.running != nil:
-		return infoOf(o.record, Running)
-	default:
-		return infoOf(o.record, Idle)
+	state := Idle
+	if len(o.approvals) > 0 {
+		state = AwaitingApproval
+	} else if o.running != nil {
+		state = Running
 	}
+	return newInfo(o.record, state, o.doing())
+}
+
+// Working returns the sessions that are not idle.
+func (h *Hub) Working() []Info {
+	h.board.mu.Lock()
+	defer h.board.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(h.board.current)), func(info Info) bool { return info.State == Idle || info.State == Deleted })
 }
 
 // List returns a page of sessions, the most recently active first, and the
@@ -68,7 +86,7 @@ func (h *Hub) List(ctx context.Context, dir, cursor string) (page []Info, next s
 		next = fmt.Sprintf("%d-%d", sessions[listPage-1].UpdatedAt, sessions[listPage-1].Log)
 	}
 	for _, s := range sessions {
-		page = append(page, infoOf(s, h.board.state(s.ID)))
+		page = append(page, h.infoOf(s))
 	}
 	return page, next, err
 }
@@ -78,15 +96,7 @@ type board struct {
 	mu      sync.Mutex // guards the fields below, and each watch's changed
 	current map[string]Info
 	watches map[*Watch]bool
-}
-
-func (b *board) state(id string) State {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if info, ok := b.current[id]; ok {
-		return info.State
-	}
-	return Idle
+	closer  map[*func(id string)]bool // those who watch activity too
 }
 
 // put shows a session that has just been loaded, which is no news.
@@ -99,10 +109,17 @@ func (b *board) put(info Info) {
 func (b *board) publish(info Info) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if reflect.DeepEqual(b.current[info.ID], info) {
+	before := b.current[info.ID]
+	if reflect.DeepEqual(before, info) {
 		return
 	}
 	b.current[info.ID] = info
+	for changed := range b.closer {
+		(*changed)(info.ID)
+	}
+	if before.Doing = info.Doing; reflect.DeepEqual(before, info) {
+		return
+	}
 	for w := range b.watches {
 		w.changed[info.ID] = info
 		select {
@@ -118,7 +135,7 @@ func (b *board) rest(id string) {
 	b.mu.Lock()
 	info, shown := b.current[id]
 	b.mu.Unlock()
-	if info.State = Idle; shown {
+	if info.State, info.Activity, info.Description = Idle, agents.Idle, ""; shown {
 		b.publish(info)
 	}
 }
@@ -129,7 +146,7 @@ func (b *board) forget(id string) {
 	delete(b.current, id)
 }
 
-// A Watch reports changes to any session's [Info]. A slow watcher gets only the
+// A Watch reports changes to any session's [Info], but for its [Doing]. A slow watcher gets only the
 // latest of each session's, and holds nobody up.
 type Watch struct {
 	board   *board
@@ -164,4 +181,21 @@ func (w *Watch) Close() {
 	w.board.mu.Lock()
 	defer w.board.mu.Unlock()
 	delete(w.board.watches, w)
+}
+
+// WatchActivity calls changed, which must not block, whenever anything in a
+// session's [Info] changes, until stop is called.
+func (h *Hub) WatchActivity(changed func(id string)) (stop func()) {
+	b := &h.board
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closer == nil {
+		b.closer = map[*func(string)]bool{}
+	}
+	b.closer[&changed] = true
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		delete(b.closer, &changed)
+	}
 }

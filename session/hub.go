@@ -130,6 +130,12 @@ func (h *Hub) Create(dir string, servers []acp.MCPServer) (Session, error) {
 	})
 }
 
+// Workspaces returns the resolved directories under which sessions may work.
+func (h *Hub) Workspaces() []string { return slices.Clone(h.workspaces) }
+
+// DefaultMode returns the mode of a new session.
+func (h *Hub) DefaultMode() string { return h.config.Mode }
+
 // enter resolves a directory, which must be one that a session may work in.
 func (h *Hub) enter(dir string) (string, error) {
 	resolved, err := h.workspaces.Enter(dir)

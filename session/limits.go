@@ -18,8 +18,6 @@ const (
 	maxPromptID = 256
 	// maxTitle is the length, in characters, of a title made from a prompt.
 	maxTitle = 80
-	// maxLabel and maxTags keep what a client sets small enough for every list of sessions.
-	maxLabel, maxTags = 200, 20
 	// maxQuery and maxHits bound the work of one search.
 	maxQuery, maxHits = 1024, 200
 	// listPage is large because some clients never ask for a second page.

@@ -42,6 +42,7 @@ type owner struct {
 	agents    map[string]*agent // by Provider.Agent
 	calls     calls
 	approvals []*approval
+	did       Doing // as last shown
 }
 
 func startOwner(hub *Hub, id string) *owner {

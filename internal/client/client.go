@@ -105,7 +105,7 @@ func (s *Socket) Close() { _ = s.ws.CloseNow() } // it may be closed already
 // A Client is an initialized ACP connection.
 type Client struct {
 	*acp.Peer
-	socket *Socket
+	hangUp func()
 	done   chan struct{}
 }
 
@@ -116,10 +116,15 @@ func (t Target) Connect(ctx context.Context, handle func(*acp.Request)) (*Client
 	if err != nil {
 		return nil, err
 	}
+	return Greet(ctx, socket, socket.Close, handle)
+}
+
+// Greet is [Target.Connect] for a transport that is open, and that hangUp closes.
+func Greet(ctx context.Context, transport acp.Transport, hangUp func(), handle func(*acp.Request)) (*Client, error) {
 	if handle == nil {
 		handle = (*acp.Request).Unknown
 	}
-	c := &Client{Peer: acp.NewPeer(socket), socket: socket, done: make(chan struct{})}
+	c := &Client{Peer: acp.NewPeer(transport), hangUp: hangUp, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
 		_ = c.Serve(handle) // every open call fails with it
@@ -137,6 +142,30 @@ func (c *Client) Done() <-chan struct{} { return c.done }
 
 // Close ends the connection, and waits for the handler to return.
 func (c *Client) Close() {
-	c.socket.Close()
+	c.hangUp()
 	<-c.done
+}
+
+// NewSession creates a session in dir and a mode, either of which may be empty
+// for the default. It returns its id and its directory.
+func (c *Client) NewSession(ctx context.Context, dir, mode string) (id, _ string, err error) {
+	var created struct {
+		SessionID string
+		Meta      struct{ Bridge struct{ Cwd string } } `json:"_meta"`
+	}
+	if err := c.Call(ctx, "session/new", map[string]any{"cwd": dir, "mcpServers": []any{}}, &created); err != nil {
+		return "", "", err
+	}
+	if err := c.SetMode(ctx, created.SessionID, mode); err != nil { // a typo should not leave an empty session behind
+		return "", "", errors.Join(err, c.Call(ctx, "session/delete", map[string]any{"sessionId": created.SessionID}, nil))
+	}
+	return created.SessionID, created.Meta.Bridge.Cwd, nil
+}
+
+// SetMode sets a session's mode, unless that is empty.
+func (c *Client) SetMode(ctx context.Context, id, mode string) error {
+	if mode == "" {
+		return nil
+	}
+	return c.Call(ctx, "session/set_mode", map[string]any{"sessionId": id, "modeId": strings.ToLower(mode)}, nil)
 }

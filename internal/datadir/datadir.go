@@ -64,15 +64,25 @@ func (d Dir) Lock(ctx context.Context) (release func() error, err error) {
 	return func() error { return errors.Join(os.RemoveAll(d.file(noteFile)), lock.Unlock()) }, nil
 }
 
+// MCPTokenFile returns the path of the read-only token, which is for handing to agents.
+func (d Dir) MCPTokenFile() string { return d.file("mcp-token") }
+
 // Token returns the stored token.
-func (d Dir) Token() (string, error) {
-	content, err := os.ReadFile(d.TokenFile())
+func (d Dir) Token() (string, error) { return readToken(d.TokenFile()) }
+
+// EnsureToken returns the stored token, generating one if there is none.
+func (d Dir) EnsureToken() (string, error) { return ensureToken(d.TokenFile()) }
+
+// EnsureMCPToken does the same for the read-only token.
+func (d Dir) EnsureMCPToken() (string, error) { return ensureToken(d.MCPTokenFile()) }
+
+func readToken(path string) (string, error) {
+	content, err := os.ReadFile(path)
 	return strings.TrimSpace(string(content)), err
 }
 
-// EnsureToken returns the stored token, generating one if there is none.
-func (d Dir) EnsureToken() (string, error) {
-	token, err := d.Token()
+func ensureToken(path string) (string, error) {
+	token, err := readToken(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
@@ -80,11 +90,11 @@ func (d Dir) EnsureToken() (string, error) {
 		secret := make([]byte, 32)
 		_, _ = rand.Read(secret)           // it cannot fail
 		token = hex.EncodeToString(secret) // a form that is valid as a WebSocket subprotocol
-		if err := os.WriteFile(d.TokenFile(), []byte(token+"\n"), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(token+"\n"), 0o600); err != nil {
 			return "", err
 		}
 	}
-	return token, os.Chmod(d.TokenFile(), 0o600)
+	return token, os.Chmod(path, 0o600)
 }
 
 // A Server says how to reach the server that holds a directory.

@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"golang.org/x/term"
 )
 
 // keeperName is the argv[0] under which this executable acts as a keeper.
@@ -71,7 +73,7 @@ type keeper struct {
 }
 
 func (k *keeper) start(argv []string) (err error) {
-	attr := &syscall.SysProcAttr{Setsid: true}
+	attr := &syscall.SysProcAttr{Setsid: true, Setctty: term.IsTerminal(0)}
 	if err := adoptOrphans(attr); err != nil {
 		return err
 	}

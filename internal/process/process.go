@@ -18,6 +18,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,14 +37,13 @@ type Spec struct {
 
 // With returns s with more arguments.
 func (s Spec) With(args ...string) Spec {
-	s.Command = append(s.Command[:len(s.Command):len(s.Command)], args...)
+	s.Command = slices.Concat(s.Command, args)
 	return s
 }
 
 // WithEnv returns s with more variables, each as NAME=value.
 func (s Spec) WithEnv(vars ...string) Spec {
-	env := s.environ()
-	s.Env = append(env[:len(env):len(env)], vars...)
+	s.Env = slices.Concat(s.environ(), vars)
 	return s
 }
 

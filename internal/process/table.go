@@ -33,6 +33,10 @@ func Claim(name string) error {
 	return os.Setenv(markVar, name)
 }
 
+// Mark returns the variable, as NAME=value, that an environment from elsewhere
+// needs for [Claim] to know its process.
+func Mark() string { return markVar + "=" + os.Getenv(markVar) }
+
 func sweep(mark string) { killAll(func() Set { return marked(mark) }) }
 
 // A Set holds live processes.

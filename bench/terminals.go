@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	ps "github.com/shirou/gopsutil/v4/process"
+
+	"acpbridge/internal/process"
+)
+
+const (
+	keystrokes    = 500
+	floodSize     = 50 << 20
+	idleTerminals = 32
+	idleTime      = 10 * time.Second
+)
+
+// echoer returns each key as it is typed.
+var echoer = []string{"/bin/sh", "-c", "PATH=/usr/bin:/bin; stty raw -echo; echo ready; exec cat"}
+
+// terminal starts a program, attaches to it, and waits until it has printed until.
+func (c *caller) terminal(command []string, until string) (string, error) {
+	var created struct{ TerminalID string }
+	_, err := c.call("_bridge/terminal/create", object{"command": command, "cols": 120, "rows": 40}, &created)
+	if err == nil {
+		_, err = c.call("_bridge/terminal/attach", object{"terminalId": created.TerminalID}, nil)
+	}
+	if err == nil {
+		err = c.await(until)
+	}
+	return created.TerminalID, err
+}
+
+// await reads until a frame has the text.
+func (c *caller) await(text string) error {
+	for {
+		if frame, err := c.socket.Read(); err != nil || bytes.Contains(frame, []byte(text)) {
+			return err
+		}
+	}
+}
+
+// typeKeys times each echo, at a fast typist's pace, for as long as more says.
+func typeKeys(more func(typed int) bool, echo func() error) (times delays, err error) {
+	for ; err == nil && more(len(times)); time.Sleep(2 * time.Millisecond) {
+		began := time.Now()
+		err = echo()
+		times = append(times, time.Since(began))
+	}
+	return times, err
+}
+
+func someKeys(typed int) bool { return typed < keystrokes }
+
+func (c *caller) echoes(more func(int) bool) (delays, error) {
+	id, err := c.terminal(echoer, "ready")
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"_bridge/terminal/input","params":{"terminalId":%q,"data":"~"}}`, id)
+	return typeKeys(more, func() error {
+		if err := c.socket.Write(key); err != nil {
+			return err
+		}
+		return c.await("~")
+	})
+}
+
+func directEchoes() (delays, error) {
+	pty, err := process.StartTerminal(process.Spec{Command: echoer}, 120, 40)
+	if err != nil {
+		return nil, err
+	}
+	defer pty.Close()
+	defer pty.Kill()
+	buffer := make([]byte, 64)
+	if _, err := pty.Read(buffer); err != nil {
+		return nil, err
+	}
+	return typeKeys(someKeys, func() error {
+		_, err := pty.WriteString("~")
+		if err == nil {
+			_, err = pty.Read(buffer)
+		}
+		return err
+	})
+}
+
+// echo compares a keystroke's echo through Bridge with one on a bare terminal.
+func echo(ctx context.Context, l lab) (sample, error) {
+	direct, err := directEchoes()
+	if err != nil {
+		return sample{}, err
+	}
+	var through delays
+	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
+		through, err = c.echoes(someKeys)
+		return through.at(0.5) - direct.at(0.5), err
+	})
+	s.note = fmt.Sprintf("%v through Bridge, %v directly", through.at(0.5), direct.at(0.5))
+	return s, err
+}
+
+// flood times `cat` of a large file, while someone types in another terminal.
+func flood(ctx context.Context, l lab) (sample, error) {
+	file, line := filepath.Join(l.dir, "large"), strings.Repeat("words of a long log ", 4)+"\n"
+	if err := os.WriteFile(file, bytes.Repeat([]byte(line), floodSize/len(line)), 0o600); err != nil {
+		return sample{}, err
+	}
+	var beside delays
+	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (took time.Duration, err error) {
+		typist, err := dial(ctx, c.server)
+		if err != nil {
+			return 0, err
+		}
+		defer typist.socket.Close()
+		done := make(chan error, 1)
+		go func() {
+			began := time.Now()
+			_, err := c.terminal([]string{"/bin/cat", file}, `"exitCode":0`)
+			took = time.Since(began)
+			done <- err
+		}()
+		beside, err = typist.echoes(func(int) bool { return len(done) == 0 })
+		err = errors.Join(err, <-done)
+		return took, err
+	})
+	s.note = fmt.Sprintf("echo in another terminal: median %v, p99 %v", beside.at(0.5), beside.at(0.99))
+	return s, err
+}
+
+// idle measures the processor time of Bridge and its keepers while terminals sit still.
+func idle(ctx context.Context, l lab) (sample, error) {
+	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (time.Duration, error) {
+		for range idleTerminals {
+			if _, err := c.terminal(echoer, "ready"); err != nil {
+				return 0, err
+			}
+		}
+		time.Sleep(time.Second) // for the detectors' last look
+		before, err := c.server.processorTime()
+		time.Sleep(idleTime)
+		after, unread := c.server.processorTime()
+		return after - before, errors.Join(err, unread)
+	})
+	s.note = fmt.Sprintf("%.2f%% of a core", 100*s.time.Seconds()/idleTime.Seconds())
+	return s, err
+}
+
+func (s *server) processorTime() (total time.Duration, err error) {
+	bridge := &ps.Process{Pid: int32(s.cmd.Process.Pid)}
+	keepers, err := bridge.Children()
+	for _, p := range append(keepers, bridge) {
+		times, unread := p.Times()
+		if unread != nil {
+			return 0, unread
+		}
+		total += time.Duration((times.User + times.System) * float64(time.Second))
+	}
+	return total, err
+}

@@ -1,0 +1,139 @@
+package terminal
+
+import (
+	"log/slog"
+	"time"
+
+	"acpbridge/agents"
+	"acpbridge/history"
+	"acpbridge/internal/screen"
+)
+
+const (
+	// settle is the time between output and the detectors' look at it. It lets a
+	// program finish its frame, and bounds how often they run.
+	settle = 50 * time.Millisecond
+	// secondLook follows the last output, for a change of the foreground process that printed nothing.
+	secondLook = 500 * time.Millisecond
+	// maxRedraw bounds the output with escape sequences that is drawn under one
+	// hold of the screen's lock, to some tens of milliseconds.
+	maxRedraw = 32 << 10
+)
+
+// emulate draws the tape on the screen and has the detectors read that, until the program exits.
+func (t *Terminal) emulate() {
+	var debouncer agents.Debouncer
+	look := time.NewTimer(settle)
+	defer look.Stop()
+	for number, fresh := int64(0), true; ; {
+		events, grown, _ := t.tape.from(number) // the tape is cut only behind the emulator
+		if len(events) > 0 {
+			n, exit := t.draw(events)
+			if number += int64(n); exit != nil {
+				t.publish(agents.Reading{}, func(info *Info) { info.ExitCode = exit })
+				return
+			}
+			if !fresh {
+				fresh = true
+				look.Reset(settle)
+			}
+			grown = closed
+		}
+		select {
+		case <-grown:
+		case now := <-look.C:
+			if retry := t.detect(&debouncer, now); !retry.IsZero() {
+				look.Reset(time.Until(retry))
+			} else if fresh {
+				look.Reset(secondLook)
+			}
+			fresh = false
+		}
+	}
+}
+
+var closed = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+
+// draw applies the first events, and returns how many. Paint that is waiting is
+// joined, so that the screen can tell a flood and skip most of it.
+func (t *Terminal) draw(events []event) (n int, exit *int) {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	switch e := events[0]; {
+	case e.exit != nil:
+		n, exit = 1, e.exit
+	case e.cols != 0:
+		n = 1
+		t.screen.Resize(e.cols, e.rows)
+	case e.kind != screen.Paint:
+		n = 1
+		t.screen.Apply(e.kind, e.data)
+	default:
+		var paint []byte
+		for plain := true; n < len(events) && events[n].isPaint() && (plain || len(paint) < maxRedraw); n++ {
+			paint, plain = append(paint, events[n].data...), plain && screen.IsPlain(events[n].data)
+		}
+		t.screen.Apply(screen.Paint, paint)
+	}
+	t.drawn += int64(n)
+	if t.tape.emulatedTo(events[n-1].offset) && exit == nil {
+		t.tape.mark(t.keyframeLocked())
+	}
+	if exit != nil {
+		t.drawn-- // a viewer that starts from this screen has yet to hear of the exit
+	}
+	return n, exit
+}
+
+func (e event) isPaint() bool { return e.kind == screen.Paint && e.cols == 0 && e.exit == nil }
+
+func (t *Terminal) keyframeLocked() keyframe {
+	k := keyframe{number: t.drawn, at: time.Now(), restore: t.screen.Restore()}
+	k.cols, k.rows = t.screen.Size()
+	return k
+}
+
+// detect reads the screen. If a change is held back, it returns when to look again.
+func (t *Terminal) detect(debouncer *agents.Debouncer, now time.Time) (retry time.Time) {
+	foreground, dir := t.pty.Foreground()
+	t.drawing.Lock()
+	view := t.screen.View()
+	view.Foreground = foreground
+	reading := t.registry.Read(view)
+	t.drawing.Unlock()
+
+	send, retry := debouncer.Offer(now, reading)
+	t.edit(func(info *Info) {
+		if info.Title = view.Title; dir != "" {
+			info.Dir = dir
+		}
+		if !send && retry.IsZero() { // only details, such as the tokens
+			info.Reading = reading
+		}
+	})
+	if send {
+		t.publish(reading, func(*Info) {})
+	}
+	return retry
+}
+
+// publish stores a new reading, and then makes it known.
+func (t *Terminal) publish(reading agents.Reading, also func(*Info)) {
+	before, now := t.Info().Reading, time.Now()
+	moved := reading.Agent != before.Agent || reading.Activity != before.Activity
+	if moved {
+		err := t.host.store.SaveState(history.TerminalState{
+			Terminal: t.id, At: now.UnixMilli(), Agent: reading.Agent, State: string(reading.Activity), Description: reading.Description, Rule: reading.Rule,
+		})
+		if err != nil { // whoever waits for the agent should still hear of it
+			slog.Error("cannot store a terminal's state", "terminal", t.id, "err", err)
+		}
+	}
+	t.edit(func(info *Info) {
+		if info.Reading = reading; moved {
+			info.Since = now
+		}
+		also(info)
+	})
+	t.host.changed(t.id)
+}

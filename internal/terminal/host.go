@@ -1,0 +1,209 @@
+// Package terminal runs programs on terminals that outlive any client, and
+// tells what the agent in each is doing.
+//
+// A terminal's output goes onto a tape. Viewers and the emulator read the tape
+// independently, so emulating delays no viewer. A viewer that falls off the
+// tape's end gets a fresh screen, and never holds the program up; only the
+// emulator does, once it is a megabyte behind. An idle terminal does no work.
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"acpbridge/history"
+	"acpbridge/internal/process"
+	"acpbridge/internal/screen"
+	"acpbridge/internal/workspace"
+)
+
+// MaxTerminals is how many terminals there may be. Those whose program has
+// exited make room, oldest first.
+const MaxTerminals = 64
+
+// A Refusal is an error in a request, whose text is a whole explanation.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// ErrNotFound reports that there is no terminal with some id.
+var ErrNotFound = errors.New("no such terminal")
+
+// A Host holds the terminals. Its methods are safe for concurrent use.
+type Host struct {
+	workspaces workspace.Roots
+	store      *history.Store
+	starting   sync.Mutex // held by Create and Close, so that the limit holds and none starts late
+
+	mu        sync.Mutex  // guards the fields below
+	terminals []*Terminal // oldest first
+	watchers  map[*func(id string)]bool
+	closed    bool
+}
+
+// NewHost returns a host whose terminals start in the given workspaces, and
+// whose changes of state go into store.
+func NewHost(workspaces workspace.Roots, store *history.Store) *Host {
+	return &Host{workspaces: workspaces, store: store, watchers: map[*func(string)]bool{}}
+}
+
+// A Spec says what to run in a new terminal. Every field is optional.
+type Spec struct {
+	Command []string `json:"command"` // the user's shell by default
+	Dir     string   `json:"cwd"`
+	Env     []string `json:"env"` // as NAME=value, in place of Bridge's own
+	Cols    int      `json:"cols"`
+	Rows    int      `json:"rows"`
+	// CursorRow, from 1, lets the program go on where a real terminal's cursor is.
+	CursorRow int      `json:"cursorRow"`
+	Tags      []string `json:"tags"`
+}
+
+func checkSize(cols, rows int) error {
+	if cols < 2 || cols > screen.MaxCols || rows < 1 || rows > screen.MaxRows {
+		return refuse("a terminal must have 2 to %d columns and 1 to %d rows, not %d and %d", screen.MaxCols, screen.MaxRows, cols, rows)
+	}
+	return nil
+}
+
+// Create starts a program on a new terminal.
+func (h *Host) Create(spec Spec) (*Terminal, error) {
+	program, err := h.prepare(&spec)
+	if err != nil {
+		return nil, err
+	}
+	h.starting.Lock()
+	defer h.starting.Unlock()
+	if h.closed {
+		return nil, errors.New("Bridge is shutting down")
+	}
+	if all := h.List(); len(all) >= MaxTerminals {
+		i := slices.IndexFunc(all, func(t *Terminal) bool { return t.Info().ExitCode != nil })
+		if i < 0 {
+			return nil, refuse("Bridge has its limit of %d terminals; close one first", MaxTerminals)
+		}
+		all[i].Close()
+	}
+	pty, err := process.StartTerminal(program, spec.Cols, spec.Rows)
+	if errors.Is(err, process.ErrMissing) {
+		return nil, refuse("%v", err)
+	} else if err != nil {
+		return nil, err
+	}
+	t := newTerminal(h, pty, spec)
+	h.mu.Lock()
+	h.terminals = append(h.terminals, t)
+	h.mu.Unlock()
+	t.start()
+	h.changed(t.id)
+	return t, nil
+}
+
+// prepare checks spec, fills in its defaults, and returns its program.
+func (h *Host) prepare(spec *Spec) (program process.Spec, err error) {
+	spec.Cols, spec.Rows = cmp.Or(spec.Cols, 80), cmp.Or(spec.Rows, 24)
+	if err := checkSize(spec.Cols, spec.Rows); err != nil {
+		return program, err
+	}
+	if spec.Tags, err = cleanTags(spec.Tags); err != nil {
+		return program, err
+	}
+	if spec.Dir == "" || spec.Dir == "/" {
+		spec.Dir = h.workspaces[0]
+	}
+	if spec.Dir, err = h.workspaces.Enter(spec.Dir); err != nil {
+		return program, refuse("%v", err)
+	}
+	program = process.Spec{Dir: spec.Dir}
+	if spec.Env != nil { // a client's environment has the token, and not Bridge's mark
+		ours := func(v string) bool { return strings.HasPrefix(v, "BRIDGE_TOKEN=") }
+		program.Env = append(slices.DeleteFunc(spec.Env, ours), process.Mark())
+	}
+	if len(spec.Command) == 0 {
+		spec.Command = []string{cmp.Or(program.Getenv("SHELL"), os.Getenv("SHELL"), "/bin/sh")}
+	}
+	if slices.ContainsFunc(slices.Concat(spec.Command, spec.Env), func(s string) bool { return strings.ContainsRune(s, 0) }) {
+		return program, refuse("the command and its environment cannot hold a NUL character")
+	}
+	if program.Command = slices.Clone(spec.Command); strings.Contains(spec.Command[0], "/") {
+		program.Command[0] = workspace.Absolute(spec.Dir, spec.Command[0])
+	}
+	return program.WithEnv("TERM=xterm-256color", "PWD="+spec.Dir), nil
+}
+
+// List returns the terminals, oldest first.
+func (h *Host) List() []*Terminal {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.terminals)
+}
+
+// Get returns the terminal with the given id.
+func (h *Host) Get(id string) (*Terminal, error) {
+	for _, t := range h.List() {
+		if t.id == id {
+			return t, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: %q", ErrNotFound, id)
+}
+
+// Watch calls changed, which must not block, whenever a terminal is created or
+// closed or its [Info] changes, until stop is called.
+func (h *Host) Watch(changed func(id string)) (stop func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.watchers[&changed] = true
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.watchers, &changed)
+	}
+}
+
+func (h *Host) changed(id string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for watcher := range h.watchers {
+		(*watcher)(id)
+	}
+}
+
+func (h *Host) remove(t *Terminal) {
+	h.mu.Lock()
+	h.terminals = slices.DeleteFunc(h.terminals, func(other *Terminal) bool { return other == t })
+	h.mu.Unlock()
+	h.changed(t.id)
+}
+
+// Close ends every terminal, and waits until their programs are gone.
+func (h *Host) Close() {
+	h.starting.Lock()
+	defer h.starting.Unlock()
+	h.closed = true
+	var closing sync.WaitGroup
+	for _, t := range h.List() {
+		closing.Go(t.Close)
+	}
+	closing.Wait()
+}
+
+// maxStates is how many of a terminal's changes of state are returned.
+const maxStates = 1000
+
+// States returns the latest stored changes of a terminal, which may be long gone.
+func (h *Host) States(ctx context.Context, id string) ([]history.TerminalState, error) {
+	states, err := h.store.States(ctx, id, maxStates)
+	if len(states) == 0 && err == nil {
+		_, err = h.Get(id)
+	}
+	return states, err
+}

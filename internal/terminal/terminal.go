@@ -1,0 +1,206 @@
+package terminal
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/google/uuid"
+
+	"acpbridge/agents"
+	"acpbridge/internal/process"
+	"acpbridge/internal/screen"
+	"acpbridge/internal/text"
+)
+
+const (
+	// MaxInput is how much typing may wait for a program that is not reading.
+	MaxInput = 1 << 20
+	// inputBacklog is the same in messages.
+	inputBacklog = 4096
+	// readSize is what a kernel's terminal buffer holds at most.
+	readSize = 64 << 10
+	// drainLimit is how long output is awaited once the program is gone, in case
+	// a process that could not be killed holds the terminal open.
+	drainLimit = 2 * time.Second
+)
+
+// A Terminal is one program and its screen. Its methods are safe for concurrent use.
+type Terminal struct {
+	host    *Host
+	id      string
+	pty     *process.Terminal
+	tape    *tape
+	input   chan []byte
+	waiting atomic.Int64 // bytes in input
+	tasks   sync.WaitGroup
+
+	drawing  sync.Mutex // guards the fields below
+	screen   *screen.Screen
+	drawn    int64 // the events that the screen has had
+	registry *agents.Registry
+
+	mu   sync.Mutex // guards info
+	info Info
+}
+
+// Info is a terminal as a list shows it.
+type Info struct {
+	ID        string   `json:"terminalId"`
+	Command   []string `json:"command"`
+	Dir       string   `json:"cwd"` // of the foreground process, where that is known
+	Title     string   `json:"title"`
+	Cols      int      `json:"cols"`
+	Rows      int      `json:"rows"`
+	Tags      []string `json:"tags"`
+	CreatedAt int64    `json:"createdAt"`
+	ExitCode  *int     `json:"exitCode"` // nil while the program runs
+
+	Reading agents.Reading `json:"-"`
+	Since   time.Time      `json:"-"` // when its agent or activity last changed
+}
+
+func newTerminal(h *Host, pty *process.Terminal, spec Spec) *Terminal {
+	now := time.Now()
+	t := &Terminal{host: h, id: uuid.NewString(), pty: pty, input: make(chan []byte, inputBacklog), registry: agents.NewRegistry()}
+	t.info = Info{ID: t.id, Command: spec.Command, Dir: spec.Dir, Cols: spec.Cols, Rows: spec.Rows, Tags: spec.Tags, CreatedAt: now.UnixMilli(), Since: now}
+	t.screen = screen.New(spec.Cols, spec.Rows, func(answer []byte) { _ = t.Input(answer) }) // a program that reads nothing needs none
+	t.screen.Write(fmt.Appendf(nil, "\x1b[%dH", min(max(spec.CursorRow, 1), spec.Rows)))
+	t.tape = newTape(t.keyframeLocked())
+	return t
+}
+
+func (t *Terminal) start() {
+	t.tasks.Go(t.record)
+	t.tasks.Go(t.emulate)
+	t.tasks.Go(t.feed)
+}
+
+// record puts the program's output on the tape, and at last its exit.
+func (t *Terminal) record() {
+	var filter screen.Filter
+	for buffer := make([]byte, readSize); ; {
+		t.tape.awaitRoom()
+		select {
+		case <-t.pty.Done():
+			_ = t.pty.SetReadDeadline(time.Now().Add(drainLimit)) // if this fails, so does the read
+		default:
+		}
+		n, err := t.pty.Read(buffer)
+		filter.Split(buffer[:n], func(kind screen.Kind, piece []byte) { t.tape.add(event{kind: kind, data: piece}) })
+		if err != nil {
+			break
+		}
+	}
+	t.tape.add(event{exit: new(t.pty.Wait())})
+	_ = t.pty.Close() // nothing more can be learnt from it
+}
+
+// feed types the input, until the program is gone.
+func (t *Terminal) feed() {
+	for {
+		select {
+		case keys := <-t.input:
+			_, _ = t.pty.Write(keys) // fails only once the program is gone
+			t.waiting.Add(-int64(len(keys)))
+		case <-t.pty.Done():
+			_ = t.pty.SetReadDeadline(time.Now().Add(drainLimit)) // for a read in progress
+			return
+		}
+	}
+}
+
+// Info returns how the terminal stands.
+func (t *Terminal) Info() Info {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.info
+}
+
+func (t *Terminal) edit(change func(*Info)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.info)
+}
+
+var errExited = Refusal("the terminal's program has exited")
+
+// Input types keys, without waiting for the program to read them.
+func (t *Terminal) Input(keys []byte) error {
+	if t.Info().ExitCode != nil {
+		return errExited
+	}
+	if t.waiting.Add(int64(len(keys))) <= MaxInput {
+		select {
+		case t.input <- keys:
+			return nil
+		default:
+		}
+	}
+	t.waiting.Add(-int64(len(keys)))
+	return refuse("more than the limit of %d MiB, or %d messages, would be waiting for the program to read", MaxInput>>20, inputBacklog)
+}
+
+// Resize changes the size for the program and for every viewer.
+func (t *Terminal) Resize(cols, rows int) (err error) {
+	if err := checkSize(cols, rows); err != nil {
+		return err
+	}
+	t.edit(func(info *Info) {
+		if info.Cols != cols || info.Rows != rows {
+			info.Cols, info.Rows = cols, rows
+			t.tape.add(event{cols: cols, rows: rows}) // first, so that it precedes the program's repaint
+			err = t.pty.Resize(cols, rows)
+		}
+	})
+	if err != nil {
+		return errExited
+	}
+	return nil
+}
+
+// Tag replaces the terminal's tags.
+func (t *Terminal) Tag(tags []string) error {
+	tags, err := cleanTags(tags)
+	if err == nil {
+		t.edit(func(info *Info) { info.Tags = tags })
+		t.host.changed(t.id)
+	}
+	return err
+}
+
+func cleanTags(tags []string) ([]string, error) {
+	tags, err := text.Tags(tags)
+	if err != nil {
+		return nil, refuse("%v", err)
+	}
+	return tags, nil
+}
+
+// Assume tells the detectors which agent is running, or with "" to find out themselves.
+func (t *Terminal) Assume(agent string) error {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	if err := t.registry.SetActive(agent); err != nil {
+		return refuse("%v", err)
+	}
+	t.tape.add(event{}) // so that they look again
+	return nil
+}
+
+// Lines returns the scrollback and then the screen, as text.
+func (t *Terminal) Lines() []string {
+	t.tape.awaitEmulator()
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	return t.screen.Lines()
+}
+
+// Close hangs the terminal up, kills what is left, and forgets it.
+func (t *Terminal) Close() {
+	t.pty.Stop(syscall.SIGHUP)
+	t.tasks.Wait()
+	t.host.remove(t)
+}

@@ -1,0 +1,77 @@
+package terminal
+
+import (
+	"context"
+	"strings"
+
+	"acpbridge/internal/screen"
+)
+
+// maxOutput keeps a flood from taking up a connection in one frame.
+const maxOutput = 64 << 10
+
+// Output is what a viewer does next: take on a size if there is one, then show the data.
+type Output struct {
+	Cols int    `json:"cols,omitempty"`
+	Rows int    `json:"rows,omitempty"`
+	Data string `json:"data,omitempty"`
+	// Fresh means that Data paints the whole terminal anew, scrollback included.
+	Fresh    bool `json:"fresh,omitempty"`
+	ExitCode *int `json:"exitCode,omitempty"` // set on the last output
+}
+
+// A Viewer is one client's place on a terminal's tape. It holds nothing.
+type Viewer struct {
+	terminal *Terminal
+	next     int64
+}
+
+// View returns a viewer that begins with a fresh screen, or if fromStart is set
+// and the tape still has it, with the program's first output.
+func (t *Terminal) View(fromStart bool) *Viewer {
+	if fromStart {
+		return &Viewer{terminal: t}
+	}
+	return &Viewer{terminal: t, next: -1}
+}
+
+// Next waits for output. It must not be called again after the last.
+func (v *Viewer) Next(ctx context.Context) (Output, error) {
+	t := v.terminal
+	for ctx.Err() == nil {
+		events, grown, kept := t.tape.from(v.next)
+		if !kept {
+			t.drawing.Lock()
+			k := t.keyframeLocked()
+			t.drawing.Unlock()
+			v.next = k.number
+			return Output{Cols: k.cols, Rows: k.rows, Data: k.restore, Fresh: true}, nil
+		}
+		if out := v.take(events); out != (Output{}) {
+			return out, nil
+		}
+		select {
+		case <-grown:
+		case <-ctx.Done():
+		}
+	}
+	return Output{}, ctx.Err()
+}
+
+// take joins the first events into one output.
+func (v *Viewer) take(events []event) (out Output) {
+	var data strings.Builder
+	for _, e := range events {
+		if data.Len() >= maxOutput || e.cols != 0 && data.Len() > 0 {
+			break
+		}
+		if v.next++; e.cols != 0 {
+			out.Cols, out.Rows = e.cols, e.rows
+		}
+		if out.ExitCode = e.exit; e.kind != screen.Query {
+			data.Write(e.data)
+		}
+	}
+	out.Data = data.String()
+	return out
+}
