@@ -1,27 +1,31 @@
-# Needs Go 1.26. The tests, the demo and the linters also need Node.js 20 or later,
-# and install the rest into this directory, but for Claude Code's sandbox on Linux.
+# Needs Go 1.26 and Node.js 20.19 or later; without Node.js, Bridge is built with no web page.
+# All else is installed into this directory, but for the system packages that scripts/need names.
 
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 MODULES := e2e/node_modules/.package-lock.json
+PAGE := web/dist/app/index.html
+PAGE_MODULES := web/node_modules/.package-lock.json
+PAGE_SOURCES := $(shell find web \( -name node_modules -o -name dist \) -prune -o -type f ! -name "*.go" -print)
 
 .PHONY: build run test lint demo bench cross clean
 
-build:
+build: $(if $(shell command -v npm),$(PAGE))
 	CGO_ENABLED=0 go build -o bin/bridge ./cmd/bridge
 
 # For example: make run ARGS="--workspace ~/src --mode codex"
 run: build
 	bin/bridge serve $(ARGS)
 
-test: $(MODULES)
+test: $(MODULES) $(PAGE)
 	scripts/need bwrap:bubblewrap socat:socat curl:curl
 	go test -race -count=1 -timeout 12m ./...
 	go test -count=1 -run Footprint ./history
 
-lint: $(GOLANGCI) $(MODULES)
+lint: $(GOLANGCI) $(MODULES) $(PAGE_MODULES)
 	$(GOLANGCI) run
 	e2e/node_modules/.bin/biome ci
+	cd web && npm run --silent check
 	go mod tidy -diff
 
 demo: build $(MODULES)
@@ -37,10 +41,13 @@ cross:
 	done
 
 clean:
-	rm -rf bin .tools e2e/node_modules
+	rm -rf bin .tools e2e/node_modules web/node_modules web/dist/app
 
-$(MODULES): e2e/package-lock.json
-	cd e2e && npm ci --ignore-scripts --loglevel=error
+$(PAGE): $(PAGE_MODULES) $(PAGE_SOURCES)
+	cd web && npm run --silent build
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts --loglevel=error
 
 $(GOLANGCI):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -86,3 +86,14 @@ func (w *writer) repeat(query string, args ...any) (did bool, err error) {
 	}
 	return did, err
 }
+
+// durably runs one statement, and returns when it is on the disk.
+func (w *writer) durably(query string, args ...any) error {
+	w.Lock()
+	defer w.Unlock()
+	pragma := func(level string) error { // it acts when it is prepared, so it cannot be kept
+		_, err := w.conn.ExecContext(context.Background(), "PRAGMA synchronous = "+level)
+		return err
+	}
+	return errors.Join(pragma("FULL"), w.transactLocked(func() error { return w.exec(query, args...) }), pragma("NORMAL"))
+}

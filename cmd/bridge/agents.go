@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"acpbridge/internal/config"
+	"acpbridge/internal/server"
 	"acpbridge/internal/text"
 	"acpbridge/providers/assistant"
 	"acpbridge/providers/claude"
@@ -69,25 +71,42 @@ func single(cli interface {
 	return agent{cli.Describe, []session.Provider{cli.Provider()}}
 }
 
+// public returns the agent as clients are told of it. Once it has been found it
+// is not looked for again, since that may start a process.
+func (a agent) public() server.Agent {
+	var found atomic.Pointer[string]
+	shown := server.Agent{Name: a.modes[0].Agent, Describe: func(ctx context.Context) (string, error) {
+		if known := found.Load(); known != nil {
+			return *known, nil
+		}
+		description, err := a.describe(ctx)
+		if err == nil {
+			found.Store(&description)
+		}
+		return description, err
+	}}
+	for _, p := range a.modes {
+		shown.Modes = append(shown.Modes, p.Mode)
+	}
+	return shown
+}
+
 // describeAgents prints a line for each agent, asking them all at once.
-func describeAgents(ctx context.Context, out io.Writer, agents []agent) {
+func describeAgents(ctx context.Context, out io.Writer, agents []server.Agent) {
 	lines := make([]chan string, len(agents))
 	for i, a := range agents {
 		lines[i] = make(chan string, 1)
 		go func() {
-			found, err := a.describe(ctx)
+			found, err := a.Describe(ctx)
 			if err != nil {
 				found = err.Error()
 			}
-			lines[i] <- fmt.Sprintf("  %-11s %s\n", a.modes[0].Agent, text.Line(found, 300))
+			lines[i] <- fmt.Sprintf("  %-11s %s\n", a.Name, text.Line(found, 300))
 		}()
 	}
 	for _, next := range lines {
 		if line := <-next; ctx.Err() == nil {
 			fmt.Fprint(out, line)
 		}
-	}
-	if ctx.Err() == nil {
-		fmt.Fprintln(out, "Ready. Ctrl-C stops it.")
 	}
 }

@@ -86,37 +86,18 @@ func readPrompt(args []string, stdin io.Reader) (string, error) {
 }
 
 // openSession returns the session to use, which is new if id is empty.
-func openSession(ctx context.Context, c *client.Client, screen *console.Console, id, mode string) (_ string, err error) {
-	fresh := id == ""
-	if fresh {
-		if id, err = newSession(ctx, c, screen); err != nil {
-			return "", err
+func openSession(ctx context.Context, c *client.Client, screen *console.Console, id, mode string) (string, error) {
+	if id != "" {
+		return id, c.SetMode(ctx, id, mode)
+	}
+	id, _, err := c.NewSession(ctx, absolute("."), mode)
+	if refusal, ok := errors.AsType[*acp.Error](err); ok && refusal.Code == acp.CodeInvalidParams {
+		var dir string
+		if id, dir, err = c.NewSession(ctx, "", mode); err == nil {
+			screen.Aside("This directory is not in a workspace; working in " + dir)
 		}
-	}
-	if mode != "" {
-		err = c.Call(ctx, "session/set_mode", object{"sessionId": id, "modeId": strings.ToLower(mode)}, nil)
-	}
-	if err != nil && fresh { // a typo should not leave an empty session behind
-		err = errors.Join(err, c.Call(ctx, "session/delete", object{"sessionId": id}, nil))
 	}
 	return id, err
-}
-
-func newSession(ctx context.Context, c *client.Client, screen *console.Console) (string, error) {
-	var created struct {
-		SessionID string
-		Meta      struct{ Bridge session.Snapshot } `json:"_meta"`
-	}
-	create := func(dir string) error {
-		return c.Call(ctx, "session/new", object{"cwd": dir, "mcpServers": []any{}}, &created)
-	}
-	err := create(absolute("."))
-	if refusal, ok := errors.AsType[*acp.Error](err); ok && refusal.Code == acp.CodeInvalidParams {
-		if err = create("/"); err == nil {
-			screen.Aside("This directory is not in a workspace; working in " + created.Meta.Bridge.Dir)
-		}
-	}
-	return created.SessionID, err
 }
 
 // ask runs one turn. The first Ctrl-C cancels it, and the second stops waiting.

@@ -58,7 +58,8 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), labelCommand(&g),
-		acpCommand(&g), versionCommand())
+		runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g),
+		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g), versionCommand())
 	return root
 }
 
@@ -98,9 +99,14 @@ func oneID(thing, lister string) cobra.PositionalArgs {
 	}
 }
 
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // forTerminal takes the control characters out of s if w is a terminal.
 func forTerminal(w io.Writer, s string) string {
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(w) {
 		return text.Printable(s)
 	}
 	return s

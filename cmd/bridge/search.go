@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +54,7 @@ func printHits(out io.Writer, hits []history.Hit, limit int) {
 		if i == 0 || hit.SessionID != hits[i-1].SessionID {
 			fmt.Fprintf(out, "%s  %s\n", hit.SessionID, text.Line(cmp.Or(hit.Title, "-"), 80))
 		}
-		fmt.Fprintf(out, "  %s  seq %-5d %-7s  %s\n", time.UnixMilli(hit.At).Format("2006-01-02 15:04"), hit.Seq, hit.Kind, text.Printable(hit.Snippet))
+		fmt.Fprintf(out, "  %s  seq %-5d %-7s  %s\n", when(hit.At), hit.Seq, hit.Kind, text.Printable(hit.Snippet))
 	}
 	if len(hits) == 0 {
 		fmt.Fprintln(out, "Nothing found.")

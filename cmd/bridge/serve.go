@@ -22,17 +22,21 @@ import (
 	"acpbridge/history"
 	"acpbridge/internal/config"
 	"acpbridge/internal/datadir"
+	"acpbridge/internal/pairing"
 	"acpbridge/internal/process"
 	"acpbridge/internal/server"
+	"acpbridge/internal/terminal"
 	"acpbridge/internal/workspace"
 	"acpbridge/session"
+	"acpbridge/web"
 )
 
 type serveFlags struct {
 	listen, config, mode string
+	publicURL            string
 	cert, key            string
 	workspaces           []string
-	verbose              bool
+	verbose, control     bool
 }
 
 func serveCommand(g *globals) *cobra.Command {
@@ -66,6 +70,8 @@ start; BRIDGE_TOKEN replaces it. Whoever has the token can run any command as yo
 	flags.StringVar(&f.mode, "mode", "", "start new sessions in the mode `ID` (default: the config's, or \"default\")")
 	flags.StringVar(&f.cert, "tls-cert", "", "serve TLS with the PEM certificate in `FILE`")
 	flags.StringVar(&f.key, "tls-key", "", "serve TLS with the PEM private key in `FILE`")
+	flags.StringVar(&f.publicURL, "public-url", "", "put `URL` in pairing links: the address of a proxy or tunnel to this server")
+	flags.BoolVar(&f.control, "allow-control", false, "give the full token the MCP tools that act, at /mcp")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log connections too")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
@@ -86,7 +92,11 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 		return err
 	}
 	defer listener.Close()
-	token, tokenSource, err := takeToken(dir)
+	front := server.Config{Page: web.Handler(), Control: f.control, Version: version()}
+	if front.Address, err = listener.Address(f.publicURL); err != nil {
+		return err
+	}
+	tokenSource, err := takeTokens(dir, &front)
 	if err != nil {
 		return err
 	}
@@ -100,6 +110,9 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
 
+	if front.Devices, err = pairing.Open(ctx, store); err != nil {
+		return err
+	}
 	agents, err := installedAgents(settings)
 	if err != nil {
 		return err
@@ -109,9 +122,14 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	if err != nil {
 		return err
 	}
-	handler := server.New(server.Config{Hub: hub, Token: token, Version: version()})
+	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), store)
+	for _, a := range agents {
+		front.Agents = append(front.Agents, a.public())
+	}
+	handler := server.New(front)
 	defer handler.Close()
-	defer hub.Close() // first, so that clients hear how their turns ended
+	defer front.Terminals.Close()
+	defer hub.Close() // before the server, so that clients hear how their turns ended
 	if err := dir.Announce(datadir.Server{URL: listener.URL(), PID: os.Getpid(), Certificate: listener.Certificate()}); err != nil {
 		return err
 	}
@@ -120,7 +138,16 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	fmt.Fprintf(out, "  Connect     an ACP client to that URL with the token, or run: %s\n", askExample(dir))
 	var banner sync.WaitGroup
 	defer banner.Wait()
-	banner.Go(func() { describeAgents(ctx, out, agents) })
+	banner.Go(func() {
+		if describeAgents(ctx, out, front.Agents); ctx.Err() != nil {
+			return
+		}
+		if isTerminal(out) && web.Built() { // a code must not go into a service's log
+			fmt.Fprintln(out)
+			printInvitation(out, handler.Invite())
+		}
+		fmt.Fprintln(out, "Ready. Ctrl-C stops it.")
+	})
 	return listener.Serve(ctx, handler)
 }
 
@@ -145,13 +172,16 @@ func (f serveFlags) hubConfig(settings config.Config, dir datadir.Dir, agents []
 	return c
 }
 
-// takeToken returns the token, and where a person finds it.
-func takeToken(dir datadir.Dir) (token, source string, err error) {
-	if token, err = takeSecret("BRIDGE_TOKEN"); token != "" || err != nil {
-		return token, "as in BRIDGE_TOKEN", err
+// takeTokens sets the server's tokens, and says where a person finds the main one.
+func takeTokens(dir datadir.Dir, c *server.Config) (source string, err error) {
+	if c.MCPToken, err = dir.EnsureMCPToken(); err != nil {
+		return "", err
 	}
-	token, err = dir.EnsureToken()
-	return token, "in " + dir.TokenFile(), err
+	if c.Token, err = takeSecret("BRIDGE_TOKEN"); c.Token != "" || err != nil {
+		return "as in BRIDGE_TOKEN", err
+	}
+	c.Token, err = dir.EnsureToken()
+	return "in " + dir.TokenFile(), err
 }
 
 // takeSecret removes a variable from the environment, so that no child inherits it.

@@ -74,7 +74,7 @@ func printSessions(out io.Writer, sessions []json.RawMessage) error {
 		if tags := s.Meta.Bridge.Tags; len(tags) > 0 {
 			title += " [" + strings.Join(tags, ", ") + "]"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", s.SessionID, s.UpdatedAt.Local().Format("2006-01-02 15:04"),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", s.SessionID, when(s.UpdatedAt.UnixMilli()),
 			s.Meta.Bridge.State, s.Meta.Bridge.Mode, text.Line(s.Cwd, 200), title)
 	}
 	return table.Flush()

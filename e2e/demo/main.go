@@ -79,6 +79,10 @@ func demo(ctx context.Context, listen string, stay bool) error {
 		return fmt.Errorf("ask: %w", err)
 	}
 	if stay {
+		fmt.Println()
+		if err := bridge(ctx, "pair").Run(); err != nil {
+			return fmt.Errorf("pair: %w", err)
+		}
 		fmt.Println("\nBridge is still running: connect a client as shown above. Ctrl-C ends the demo.")
 		<-ctx.Done()
 	}

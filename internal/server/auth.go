@@ -1,22 +1,43 @@
 package server
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
 )
 
-// guard lets through only requests that carry the token. There are no cookies,
+// errRevoked is the cause of a request's context when its device is revoked.
+var errRevoked = errors.New("this device's token was revoked")
+
+// guard lets through only requests that carry a token. There are no cookies,
 // so a web page from elsewhere has no authority to borrow, and any Origin will do.
-func (s *Server) guard(next http.HandlerFunc) http.HandlerFunc {
+func (s *Server) guard(to route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		offered := tokensOf(r)
-		if slices.ContainsFunc(offered, func(token string) bool { return same(token, s.config.Token) }) {
-			next(w, r)
+		offers := func(token string) bool {
+			return slices.ContainsFunc(offered, func(t string) bool { return same(t, token) })
+		}
+		switch {
+		case offers(s.config.Token):
+			to.serve(w, r)
 			return
+		case offers(s.config.MCPToken) && to.readOnly != nil:
+			to.readOnly(w, r)
+			return
+		}
+		for _, token := range offered {
+			if valid := s.config.Devices.Check(token); valid != nil {
+				ctx, end := context.WithCancelCause(r.Context())
+				defer end(nil)
+				defer context.AfterFunc(valid, func() { end(errRevoked) })()
+				to.serve(w, r.WithContext(ctx))
+				return
+			}
 		}
 		problem := "the token is wrong"
 		if len(offered) == 0 {
@@ -24,7 +45,7 @@ func (s *Server) guard(next http.HandlerFunc) http.HandlerFunc {
 		}
 		slog.Warn("refused a request", "from", r.RemoteAddr, "why", problem) // never the URL: it may hold a token
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, problem+`: send the one in the file "token" of Bridge's data directory as "Authorization: Bearer TOKEN", `+
+		http.Error(w, problem+`: send one from "bridge pair --app NAME" as "Authorization: Bearer TOKEN", `+
 			`as the subprotocol "bearer.TOKEN", or as "?token=TOKEN"`, http.StatusUnauthorized)
 	}
 }

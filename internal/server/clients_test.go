@@ -1,9 +1,11 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -40,28 +42,41 @@ func TestTheTokenIsTakenInEachFormOnBothPathsFromAnyOrigin(t *testing.T) {
 	}
 }
 
-func TestEveryRouteButTheOpenOnesRefusesAMissingOrWrongToken(t *testing.T) {
-	b := start(t)
+// Methods are reached only through a socket, so the routes that open one guard them all.
+func TestEveryRouteButTheOpenOnesRefusesAMissingWrongOrRevokedToken(t *testing.T) {
+	b := startWith(t, Config{MCPToken: "for-mcp"})
+	id, revoked, err := b.server.config.Devices.Issue("Lost")
+	check(t, errors.Join(err, b.server.config.Devices.Revoke(t.Context(), id)))
 	for _, r := range b.server.routes() {
-		path := strings.TrimSuffix(strings.Fields(r.pattern)[1], "{$}")
-		equal(t, r.open, path == "/" || path == "/healthz")
-		for wrong, cause := range map[string]string{"": "a token is required", token[1:]: "the token is wrong", token + "0": "the token is wrong"} {
-			for _, offer := range offering(wrong) {
-				_, response, err := b.upgrade(offer(path))
-				if err == nil {
-					t.Fatalf("%s let %q in", path, wrong)
+		verb, path, _ := strings.Cut(r.pattern, " ")
+		equal(t, r.open, path == "/" || path == "/healthz" || path == "/pair")
+		wrongs := map[string]string{"": "a token is required", token[1:]: "the token is wrong", token + "0": "the token is wrong", revoked: "the token is wrong"}
+		if path != "/mcp" {
+			wrongs["for-mcp"] = "the token is wrong"
+		}
+		if r.open && path != "/" { // which needs a token to upgrade
+			continue
+		}
+		for wrong, cause := range wrongs {
+			for _, request := range [][2]string{{"Authorization", "Bearer " + wrong}, {"Sec-WebSocket-Protocol", "acp.v1, bearer." + wrong}, {"Query", wrong}} {
+				ask, _ := http.NewRequest(verb, b.url+path, nil)
+				if ask.Header.Set(request[0], request[1]); request[0] == "Query" {
+					ask.URL.RawQuery = "token=" + wrong
 				}
+				ask.Header.Set("Upgrade", "websocket")
+				ask.Close = true
+				response, err := http.DefaultClient.Do(ask)
+				check(t, err)
 				body, _ := io.ReadAll(response.Body)
 				check(t, response.Body.Close())
-				if path == "/healthz" {
-					equal(t, string(body), "ok\n")
-					continue
-				}
 				equal(t, response.StatusCode, http.StatusUnauthorized)
 				contains(t, string(body), cause)
 			}
 		}
 	}
+	health := httptest.NewRecorder()
+	b.server.ServeHTTP(health, httptest.NewRequest("GET", "/healthz", nil))
+	equal(t, health.Body.String(), "ok\n")
 }
 
 func TestLooseFramesAreTaken(t *testing.T) {

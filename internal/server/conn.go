@@ -8,18 +8,29 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/coder/websocket"
 	"golang.org/x/sync/semaphore"
 
 	"acpbridge/acp"
+	"acpbridge/internal/pairing"
+	"acpbridge/internal/status"
+	"acpbridge/internal/terminal"
 	"acpbridge/session"
 )
+
+// A transport is what a connection runs on.
+type transport interface {
+	acp.Transport
+	together(write func() error) error // runs write, sending its messages in as few system calls as it can
+	watch(context.Context)             // drops the connection if the client falls silent
+	leave(reason string)               // says goodbye
+	drop()                             // ends it at once, and with it every blocked read and write
+}
 
 // A conn is one client's connection.
 type conn struct {
 	server  *Server
 	hub     *session.Hub
-	socket  *socket
+	socket  transport
 	peer    *acp.Peer
 	log     *slog.Logger
 	ctx     context.Context     // ends with the connection
@@ -27,26 +38,23 @@ type conn struct {
 	pending *semaphore.Weighted // one for each request that awaits its answer
 
 	// These belong to the goroutine that reads.
-	initialized bool
-	client      string // its name for itself
-	watching    bool
+	initialized             bool
+	client                  string // its name for itself
+	watching, watchingPanes bool
+	viewing                 map[string]viewing // by terminal
 
 	mu       sync.Mutex // guards attached
 	attached map[string]*attachment
 }
 
-func (s *Server) serveConn(socket *socket, id, address string) {
+func (s *Server) serveConn(socket transport, id, address string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &conn{
 		server: s, hub: s.config.Hub, socket: socket, peer: acp.NewPeer(socket), log: slog.With("conn", id[:8]), ctx: ctx,
-		pending: semaphore.NewWeighted(maxPending), attached: map[string]*attachment{},
+		pending: semaphore.NewWeighted(maxPending), attached: map[string]*attachment{}, viewing: map[string]viewing{},
 	}
 	c.log.Debug("connected", "from", address)
-	c.tasks.Go(func() {
-		if !socket.watch(ctx, s.config.Silence) {
-			c.log.Info("dropped a connection that went silent")
-		}
-	})
+	c.tasks.Go(func() { socket.watch(ctx) })
 	c.tasks.Go(func() {
 		select {
 		case <-s.closing.Done():
@@ -72,8 +80,8 @@ func (c *conn) takeLeave() {
 	for _, a := range attached {
 		<-a.done
 	}
-	_ = c.pending.Acquire(ctx, maxPending)                                      // or time is up
-	_ = c.socket.ws.Close(websocket.StatusGoingAway, session.ErrClosed.Error()) // the client may not answer
+	_ = c.pending.Acquire(ctx, maxPending) // or time is up
+	c.socket.leave(session.ErrClosed.Error())
 }
 
 // A method handles a request. It runs in the goroutine that reads, so whatever
@@ -140,8 +148,10 @@ func (c *conn) wireError(r *acp.Request, err error) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, session.ErrInvalid):
+	case errors.Is(err, session.ErrInvalid), errors.As(err, new(terminal.Refusal)):
 		return acp.Errorf(acp.CodeInvalidParams, "%v", err)
+	case errors.Is(err, terminal.ErrNotFound), errors.Is(err, pairing.ErrNoDevice), errors.Is(err, status.ErrNotFound):
+		return acp.Errorf(acp.CodeNotFound, "%v", err)
 	case errors.Is(err, session.ErrNotFound):
 		var about target
 		_ = r.Decode(&about) // it was decoded before

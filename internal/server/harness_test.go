@@ -19,6 +19,8 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/history"
+	"acpbridge/internal/pairing"
+	"acpbridge/internal/terminal"
 	"acpbridge/internal/testagent"
 	"acpbridge/internal/testclient"
 	"acpbridge/session"
@@ -59,11 +61,16 @@ func startAt(t *testing.T, dir, database string, config Config) *bridge {
 	config.Token = token
 	config.Hub, err = session.Open(t.Context(), store, session.Config{Providers: []session.Provider{b.a.Provider, b.b.Provider}, Workspaces: []string{dir}})
 	check(t, err)
+	config.Terminals = terminal.NewHost([]string{dir}, store)
+	config.Devices, err = pairing.Open(t.Context(), store)
+	check(t, err)
+	config.Page, config.Address.URL = http.NotFoundHandler(), "http://desk.example/"
 	b.server = New(config)
 	web := httptest.NewServer(b.server)
 	b.url = web.URL
 	b.stop = sync.OnceFunc(func() {
 		config.Hub.Close()
+		config.Terminals.Close()
 		b.server.Close()
 		web.Close()
 		check(t, store.Close())

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -74,6 +75,9 @@ func TestEveryMethodReportsAnUnknownSession(t *testing.T) {
 	s := start(t).dial().Session(`no "such"`)
 	anything := object{"prompt": prompt("hi")["prompt"], "title": "hi", "query": "hi", "format": "md"}
 	for method := range methods {
+		if regexp.MustCompile(`^_bridge/(terminal|status|summary|device|ping|setup|directories)`).MatchString(method) {
+			continue // these are about other things
+		}
 		switch err := s.Try(method, s.Params(anything), nil); method {
 		case "initialize", "session/new", "session/list", "session/close", "session/delete", "_bridge/session/watch":
 			check(t, err)

@@ -37,6 +37,32 @@ func init() { // not an initializer, because initialize reads the table
 		"_bridge/session/steer": takes((*conn).steer),
 		"_bridge/session/stop":  takes((*conn).stopAgents),
 		"_bridge/session/watch": takes((*conn).watch),
+
+		"_bridge/terminal/create": takes((*conn).createTerminal),
+		"_bridge/terminal/list":   takes((*conn).listTerminals),
+		"_bridge/terminal/attach": onTerminal((*conn).attachTerminal),
+		"_bridge/terminal/detach": takes((*conn).detachTerminal),
+		"_bridge/terminal/input":  onTerminal((*conn).typeInto),
+		"_bridge/terminal/resize": onTerminal((*conn).resizeTerminal),
+		"_bridge/terminal/read":   onTerminal((*conn).readTerminal),
+		"_bridge/terminal/tag":    onTerminal((*conn).tagTerminal),
+		"_bridge/terminal/cast":   onTerminal((*conn).castTerminal),
+		"_bridge/terminal/close":  onTerminal((*conn).closeTerminal),
+		"_bridge/terminal/states": takes((*conn).terminalStates),
+
+		"_bridge/summary":      takes((*conn).summary),
+		"_bridge/status":       takes((*conn).listPanes),
+		"_bridge/status/read":  takes((*conn).readPane),
+		"_bridge/status/watch": takes((*conn).watchPanes),
+		"_bridge/status/wait":  takes((*conn).waitForState),
+
+		"_bridge/ping":          func(*conn, *acp.Request) (any, error) { return nil, nil },
+		"_bridge/setup":         takes((*conn).setup),
+		"_bridge/directories":   takes((*conn).directories),
+		"_bridge/device/invite": takes((*conn).invite),
+		"_bridge/device/add":    takes((*conn).addDevice),
+		"_bridge/device/list":   takes((*conn).listDevices),
+		"_bridge/device/revoke": takes((*conn).revokeDevice),
 	}
 }
 
@@ -84,7 +110,7 @@ func (c *conn) initialize(p initializeParams) (any, error) {
 			"mcpCapabilities":    object{"http": true},
 			// Not close: that would promise to cancel, and some clients send it whenever they leave.
 			"sessionCapabilities": object{"list": object{}, "resume": object{}, "delete": object{}},
-			"_meta":               ours[object]{object{"methods": additions, "afterSeq": true, "tail": true, "promptId": true}},
+			"_meta":               ours[object]{object{"methods": additions, "afterSeq": true, "tail": true, "promptId": true, "echo": true}},
 		},
 	}, nil
 }

@@ -18,6 +18,10 @@ import (
 	"github.com/google/uuid"
 	"golang.org/x/sync/semaphore"
 
+	"acpbridge/acp"
+	"acpbridge/internal/mcp"
+	"acpbridge/internal/pairing"
+	"acpbridge/internal/terminal"
 	"acpbridge/session"
 )
 
@@ -35,8 +39,17 @@ const (
 
 // Config is what a [Server] serves, and to whom.
 type Config struct {
-	Hub     *session.Hub
-	Token   string
+	Hub       *session.Hub
+	Terminals *terminal.Host
+	Devices   *pairing.Devices
+	Agents    []Agent
+	Page      http.Handler // the web client
+	Address   Address
+	Token     string
+	// MCPToken opens /mcp alone, and there only the tools that look. It may be empty.
+	MCPToken string
+	// Control gives Token the tools that act at /mcp.
+	Control bool
 	Version string
 	Silence time.Duration // after which a connection counts as dead; 0 for the default
 }
@@ -53,9 +66,10 @@ type Server struct {
 
 // A route is one entry in the server's table of paths.
 type route struct {
-	pattern string
-	open    bool // needs no token
-	serve   http.HandlerFunc
+	pattern  string
+	open     bool // needs no token
+	serve    http.HandlerFunc
+	readOnly http.HandlerFunc // what the MCP token gets, if anything
 }
 
 // New returns a server.
@@ -67,7 +81,7 @@ func New(config Config) *Server {
 	s.closing, s.close = context.WithCancel(context.Background())
 	for _, r := range s.routes() {
 		if !r.open {
-			r.serve = s.guard(r.serve)
+			r.serve = s.guard(r)
 		}
 		s.mux.Handle(r.pattern, r.serve)
 	}
@@ -75,10 +89,15 @@ func New(config Config) *Server {
 }
 
 func (s *Server) routes() []route {
+	tools, lookingTools := s.mcp(s.config.Control), s.mcp(false)
 	return []route{
-		{"GET /healthz", true, func(w http.ResponseWriter, _ *http.Request) { say(w, "ok") }},
-		{"GET /{$}", true, s.serveRoot},
-		{"GET /acp", false, s.serveSocket},
+		{pattern: "GET /healthz", open: true, serve: serveHealth},
+		{pattern: "GET /", open: true, serve: s.serveRoot},
+		{pattern: "POST /pair", open: true, serve: s.servePair},
+		{pattern: "GET /token", serve: serveTokenCheck},
+		{pattern: "GET /acp", serve: s.serveSocket},
+		{pattern: "POST /mcp", serve: tools, readOnly: lookingTools},
+		{pattern: "GET /mcp", serve: tools, readOnly: lookingTools},
 	}
 }
 
@@ -87,34 +106,51 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mux.ServeHTTP(w, r)
 }
 
-// serveRoot takes WebSocket clients too, since some are given only a host.
+// serveRoot serves the page, and takes WebSocket clients too, since some are given only a host.
 func (s *Server) serveRoot(w http.ResponseWriter, r *http.Request) {
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		s.guard(s.serveSocket)(w, r)
+		s.guard(route{serve: s.serveSocket})(w, r)
 		return
 	}
-	say(w, "This is Bridge. Connect an ACP client to /acp over WebSocket.")
+	s.config.Page.ServeHTTP(w, r)
 }
 
-func say(w http.ResponseWriter, text string) {
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, text+"\n") // the client has left
+func serveHealth(w http.ResponseWriter, _ *http.Request) {
+	_, _ = io.WriteString(w, "ok\n") // the client has left
+}
+
+// admit counts a connection in, until leave is called.
+func (s *Server) admit() (leave func(), err error) {
+	if s.closing.Err() != nil {
+		return nil, session.ErrClosed
+	}
+	if !s.slots.TryAcquire(1) {
+		return nil, fmt.Errorf("Bridge has its limit of %d connections", maxConnections)
+	}
+	return func() { s.slots.Release(1) }, nil
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	if s.closing.Err() != nil {
-		http.Error(w, session.ErrClosed.Error(), http.StatusServiceUnavailable)
+	leave, err := s.admit()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	if !s.slots.TryAcquire(1) {
-		http.Error(w, fmt.Sprintf("Bridge has its limit of %d connections", maxConnections), http.StatusServiceUnavailable)
-		return
-	}
-	defer s.slots.Release(1)
+	defer leave()
 	id := uuid.NewString()
 	w.Header().Set("Acp-Connection-Id", id)
-	if socket, err := accept(w, r); err == nil { // accept has answered otherwise
+	if socket, err := accept(w, r, s.config.Silence); err == nil { // accept has answered otherwise
+		defer context.AfterFunc(r.Context(), func() { socket.expel(context.Cause(r.Context())) })()
 		s.serveConn(socket, id, r.RemoteAddr)
+	}
+}
+
+// mcp returns the handler of /mcp. Its tools are set up on first use.
+func (s *Server) mcp(control bool) http.HandlerFunc {
+	handler := sync.OnceValue(mcp.Config{Connect: s.connect, Version: s.config.Version, Control: control}.Handler)
+	return func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, acp.MaxMessage)
+		handler().ServeHTTP(w, r)
 	}
 }
 

@@ -129,14 +129,14 @@ func (c *conn) label(p labelParams) (any, error) {
 
 // listed is a session as session/list shows it.
 type listed struct {
-	SessionID string       `json:"sessionId"`
-	Cwd       string       `json:"cwd"`
-	Title     string       `json:"title,omitempty"`
-	UpdatedAt string       `json:"updatedAt"`
-	Meta      ours[status] `json:"_meta"`
+	SessionID string         `json:"sessionId"`
+	Cwd       string         `json:"cwd"`
+	Title     string         `json:"title,omitempty"`
+	UpdatedAt string         `json:"updatedAt"`
+	Meta      ours[standing] `json:"_meta"`
 }
 
-type status struct {
+type standing struct {
 	State session.State `json:"state"`
 	Mode  string        `json:"mode,omitempty"`
 	Tags  []string      `json:"tags,omitempty"`
@@ -146,7 +146,7 @@ func listedAs(info session.Info) listed {
 	return listed{
 		SessionID: info.ID, Cwd: info.Dir, Title: info.Title,
 		UpdatedAt: time.UnixMilli(info.UpdatedAt).UTC().Format("2006-01-02T15:04:05.000Z"),
-		Meta:      ours[status]{status{State: info.State, Mode: info.Mode, Tags: info.Tags}},
+		Meta:      ours[standing]{standing{State: info.State, Mode: info.Mode, Tags: info.Tags}},
 	}
 }
 

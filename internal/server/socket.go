@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -19,11 +20,13 @@ import (
 
 // A socket is a WebSocket as an acp.Transport: one message to a text frame.
 type socket struct {
-	ws   *websocket.Conn
-	link *link
+	ws       *websocket.Conn
+	link     *link
+	expelled atomic.Bool
+	silence  time.Duration // after which it counts as dead
 }
 
-func accept(w http.ResponseWriter, r *http.Request) (*socket, error) {
+func accept(w http.ResponseWriter, r *http.Request, silence time.Duration) (*socket, error) {
 	l := &link{}
 	ws, err := websocket.Accept(hijacker{w, l}, r, &websocket.AcceptOptions{
 		Subprotocols:       []string{"acp.v1"},
@@ -33,7 +36,7 @@ func accept(w http.ResponseWriter, r *http.Request) (*socket, error) {
 		return nil, err
 	}
 	ws.SetReadLimit(-1) // Read has its own, with a better message
-	return &socket{ws: ws, link: l}, nil
+	return &socket{ws: ws, link: l, silence: silence}, nil
 }
 
 // Neither Read nor Write takes a context, whose end would close the connection.
@@ -49,6 +52,9 @@ func (s *socket) Read() ([]byte, error) {
 			reason := fmt.Sprintf("a message is over the limit of %d MiB", acp.MaxMessage>>20)
 			return nil, errors.Join(errors.New(reason), s.ws.Close(websocket.StatusMessageTooBig, reason))
 		}
+		if s.expelled.Load() {
+			return nil, errRevoked
+		}
 		if err != nil || kind == websocket.MessageText { // binary frames mean nothing in ACP
 			return message, err
 		}
@@ -59,17 +65,16 @@ func (s *socket) Write(message []byte) error {
 	return s.ws.Write(context.Background(), websocket.MessageText, message)
 }
 
-// together runs write, sending its frames in as few system calls as it can.
 func (s *socket) together(write func() error) error {
 	s.link.cork()
 	err := write()
 	return errors.Join(err, s.link.uncork())
 }
 
-// watch pings the client until ctx ends, and returns false early if nothing at
-// all has come from it for the given time.
-func (s *socket) watch(ctx context.Context, silence time.Duration) bool {
+// watch pings the client until ctx ends, or until nothing at all has come from it for too long.
+func (s *socket) watch(ctx context.Context) {
 	const pings = 4 // in that time
+	silence := s.silence
 	var pinging sync.WaitGroup
 	defer pinging.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -79,7 +84,7 @@ func (s *socket) watch(ctx context.Context, silence time.Duration) bool {
 	for missed := 0; missed < pings; missed++ {
 		select {
 		case <-ctx.Done():
-			return true
+			return
 		case <-ticker.C:
 		}
 		if s.link.heard.Swap(false) {
@@ -91,11 +96,24 @@ func (s *socket) watch(ctx context.Context, silence time.Duration) bool {
 			_ = s.ws.Ping(ctx) // any byte counts as the answer, since the pong may be behind an upload
 		})
 	}
+	slog.Info("dropped a connection that went silent", "from", s.link.RemoteAddr())
 	s.drop()
-	return false
 }
 
-// drop ends the connection at once, and with it every blocked read and write.
+// expel closes the connection if its token was revoked. Nothing more is read
+// from it, and it has a moment at most to take its leave.
+func (s *socket) expel(cause error) {
+	if errors.Is(cause, errRevoked) {
+		s.expelled.Store(true)
+		defer time.AfterFunc(farewell, s.drop).Stop()
+		_ = s.ws.Close(websocket.StatusPolicyViolation, cause.Error()) // the client may not answer
+	}
+}
+
+func (s *socket) leave(reason string) {
+	_ = s.ws.Close(websocket.StatusGoingAway, reason) // the client may not answer
+}
+
 func (s *socket) drop() {
 	_ = s.link.SetDeadline(time.Now()) // so that TLS does not wait to say goodbye
 	_ = s.ws.CloseNow()                // it may be closed already

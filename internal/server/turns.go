@@ -8,34 +8,43 @@ import (
 type promptParams struct {
 	target
 	Prompt []acp.ContentBlock `json:"prompt"`
-	Meta   ours[repeatable]   `json:"_meta"`
+	Meta   ours[sending]      `json:"_meta"`
 }
 
-type repeatable struct {
+type sending struct {
 	PromptID string `json:"promptId"`
+	Echo     bool   `json:"echo"` // the sender wants its own words back, in their place in the log
+}
+
+// sender returns the cursor to keep a message from, or nil.
+func (s sending) sender(a *attachment) *session.Cursor {
+	if s.Echo {
+		return nil
+	}
+	return a.cursor
 }
 
 type toolParams struct {
 	target
 	acp.ToolRun
-	Meta ours[repeatable] `json:"_meta"`
+	Meta ours[sending] `json:"_meta"`
 }
 
 func (c *conn) runTool(p toolParams) (any, error) {
-	return c.submit(p.target, session.Prompt{Tool: &p.ToolRun, ID: p.Meta.Bridge.PromptID})
+	return c.submit(p.target, p.Meta.Bridge, session.Prompt{Tool: &p.ToolRun})
 }
 
 func (c *conn) prompt(p promptParams) (any, error) {
-	return c.submit(p.target, session.Prompt{Blocks: p.Prompt, ID: p.Meta.Bridge.PromptID})
+	return c.submit(p.target, p.Meta.Bridge, session.Prompt{Blocks: p.Prompt})
 }
 
 // submit starts or queues a turn, and answers once the client has all its updates.
-func (c *conn) submit(t target, prompt session.Prompt) (any, error) {
+func (c *conn) submit(t target, how sending, prompt session.Prompt) (any, error) {
 	a, err := c.join(t)
 	if err != nil {
 		return nil, err
 	}
-	prompt.From = a.cursor
+	prompt.ID, prompt.From = how.PromptID, how.sender(a)
 	ticket, err := a.session.Prompt(prompt)
 	return slowly(func() (any, error) {
 		turn, err := ticket.Wait(c.ctx)
@@ -65,7 +74,7 @@ func (c *conn) cancel(p target) (any, error) { return nil, c.session(p).Cancel()
 
 func (c *conn) steer(p promptParams) (any, error) {
 	a, err := c.join(p.target)
-	return slowly(func() (any, error) { return nil, a.session.Steer(c.ctx, p.Prompt, a.cursor) }), err
+	return slowly(func() (any, error) { return nil, a.session.Steer(c.ctx, p.Prompt, p.Meta.Bridge.sender(a)) }), err
 }
 
 type queueParams struct {

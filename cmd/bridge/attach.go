@@ -1,0 +1,20 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/client"
+	"acpbridge/internal/tty"
+)
+
+func attachCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "attach ID",
+		Short: "Return to a terminal",
+		Long:  "Show one of Bridge's terminals here, at this window's size. " + tty.DetachKey + " detaches again.",
+		Args:  oneID("terminal", "status"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return g.join(cmd.Context(), false, func(*client.Client, *tty.Session) (string, error) { return args[0], nil })
+		},
+	}
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/mdp/qrterminal/v3"
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/pairing"
+	"acpbridge/internal/server"
+)
+
+func pairCommand(g *globals) *cobra.Command {
+	var app string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "pair",
+		Short: "Let a browser or an app in",
+		Long: `Print a link, and a QR code of it, with which one browser can get a token of its
+own. With --app, print a token for an ACP app instead. "bridge devices" lists
+who has one, and takes it back.`,
+		Example: `  bridge pair
+  bridge pair --app "Agmente on my phone"`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := cmd.OutOrStdout()
+			if cmd.Flags().Changed("app") {
+				return pairApp(cmd, g, app, asJSON)
+			}
+			var invitation server.Invitation
+			if err := g.call(cmd.Context(), "_bridge/device/invite", nil, &invitation); err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(out, invitation)
+			}
+			printInvitation(out, invitation)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&app, "app", "", "issue a token for the ACP app `NAME`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+const howToReach = `Bridge listens on this computer only, so a phone cannot reach it. For that, start it with
+--listen 0.0.0.0:9099 and TLS, or behind a tunnel or a proxy that --public-url names.`
+
+func printInvitation(out io.Writer, i server.Invitation) {
+	if i.Local {
+		fmt.Fprintf(out, "Open this in a browser here, once, within %.0f minutes:\n\n  %s\n\n%s\n", pairing.CodeLife.Minutes(), i.URL, howToReach)
+		return
+	}
+	qrterminal.GenerateHalfBlock(i.URL, qrterminal.L, out)
+	fmt.Fprintf(out, "Scan that or open this, once, within %.0f minutes (the code is %s):\n\n  %s\n\n", pairing.CodeLife.Minutes(), i.Code, i.URL)
+}
+
+func pairApp(cmd *cobra.Command, g *globals, name string, asJSON bool) error {
+	var device struct {
+		server.Address
+		DeviceID string `json:"deviceId"`
+		Token    string `json:"token"`
+	}
+	out := cmd.OutOrStdout()
+	if err := g.call(cmd.Context(), "_bridge/device/add", object{"name": name}, &device); err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(out, device)
+	}
+	fmt.Fprintf(out, "URL    %s\nToken  %s\n\nThe token is not shown again. If the app has no field for it, add ?token=TOKEN to the URL.\n"+
+		"To take it back: bridge devices revoke %s\n", device.URL, device.Token, device.DeviceID)
+	if device.Local {
+		fmt.Fprintln(out, "\n"+howToReach)
+	}
+	return nil
+}

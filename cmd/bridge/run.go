@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/client"
+	"acpbridge/internal/terminal"
+	"acpbridge/internal/tty"
+)
+
+func runCommand(g *globals) *cobra.Command {
+	var tags []string
+	var detached bool
+	cmd := &cobra.Command{
+		Use:   "run [flags] [--] [COMMAND [ARGUMENT]...]",
+		Short: "Run a program in a terminal that other clients can join",
+		Long: `Run a program, or your shell, in one of Bridge's terminals, with this directory and
+environment. It is as if you had run it here, but it can be watched and answered
+from any client, and goes on if you leave.
+
+` + tty.DetachKey + ` detaches, and "bridge attach" returns. The exit status is the program's.`,
+		Example: "  bridge run -- codex",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			spec := terminal.Spec{Command: args, Dir: absolute("."), Env: os.Environ(), Tags: tags}
+			create := func(c *client.Client) (string, error) {
+				var created terminal.Info
+				err := c.Call(cmd.Context(), "_bridge/terminal/create", spec, &created)
+				return created.ID, err
+			}
+			if detached {
+				return runDetached(cmd, g, create)
+			}
+			return g.join(cmd.Context(), true, func(c *client.Client, here *tty.Session) (string, error) {
+				spec.Cols, spec.Rows = here.Size()
+				spec.CursorRow = here.CursorRow()
+				return create(c)
+			})
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().StringSliceVar(&tags, "tags", nil, "give the terminal `TAGS`, separated by commas")
+	cmd.Flags().BoolVarP(&detached, "detach", "d", false, "only start it, and print its id")
+	return cmd
+}
+
+func runDetached(cmd *cobra.Command, g *globals, create func(*client.Client) (string, error)) error {
+	c, err := g.connect(cmd.Context(), nil)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	id, err := create(c)
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), id)
+	}
+	return err
+}
+
+// join connects this terminal to the one that choose returns, until its program
+// exits or the user detaches.
+func (g *globals) join(ctx context.Context, fromStart bool, choose func(*client.Client, *tty.Session) (string, error)) error {
+	here := tty.New(os.Stdin, os.Stdout)
+	c, err := g.connect(ctx, here.Handle)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	id, code, err := here.Join(ctx, c, fromStart, func() (string, error) { return choose(c, here) })
+	switch {
+	case err != nil:
+		return err
+	case code == nil:
+		fmt.Fprintln(os.Stderr, "Detached. To return: bridge attach", id)
+		return nil
+	default:
+		_ = c.Call(ctx, "_bridge/terminal/close", object{"terminalId": id}, nil) // another viewer may have been quicker
+		return exitCode(*code)
+	}
+}

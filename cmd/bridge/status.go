@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/acp"
+	"acpbridge/internal/client"
+	"acpbridge/internal/status"
+	"acpbridge/internal/text"
+)
+
+func statusCommand(g *globals) *cobra.Command {
+	var asJSON, watch bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show what every agent is doing, first those that wait for you",
+		Long: `Show what the agent in each terminal and each recent session is doing. Those that
+wait for a person come first, then the busy ones.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, out, changed := cmd.Context(), cmd.OutOrStdout(), make(chan struct{}, 1)
+			c, err := g.connect(ctx, func(*acp.Request) {
+				select {
+				case changed <- struct{}{}:
+				default:
+				}
+			})
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			var tick <-chan time.Time
+			if watch {
+				if err = c.Call(ctx, "_bridge/status/watch", nil, nil); isTerminal(out) && !asJSON {
+					tick = time.Tick(time.Second) // for the times
+				}
+			}
+			for err == nil {
+				var list status.List
+				if err = c.Call(ctx, "_bridge/status", nil, &list); err != nil {
+					break
+				}
+				if tick != nil {
+					fmt.Fprint(out, "\x1b[H\x1b[J")
+				}
+				if err = printPanes(out, list.Panes, asJSON, watch); !watch {
+					break
+				}
+				select {
+				case <-changed:
+				case <-tick:
+				case <-c.Done():
+					err = client.Lost(acp.ErrClosed)
+				}
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&watch, "watch", false, "go on showing it as it changes")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON; with --watch, a line for each change")
+	return cmd
+}
+
+func printPanes(out io.Writer, panes []status.Pane, asJSON, oneLine bool) error {
+	switch {
+	case asJSON && oneLine:
+		return json.NewEncoder(out).Encode(panes)
+	case asJSON:
+		return printJSON(out, panes)
+	case len(panes) == 0:
+		_, err := fmt.Fprintln(out, "Nothing yet. Start an agent with: bridge run -- codex")
+		return err
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tKIND\tAGENT\tSTATE\tFOR\tWHAT")
+	for _, p := range panes {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", p.ID, p.Kind, *cmp.Or(p.Agent, new("-")), p.State, brief(p.Age()),
+			text.Line(cmp.Or(p.Description, p.Title, "-"), 60))
+	}
+	return table.Flush()
+}
+
+// brief returns a duration in its largest unit.
+func brief(d time.Duration) string {
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
+		if d >= unit.size {
+			return fmt.Sprint(int(d/unit.size), unit.name)
+		}
+	}
+	return fmt.Sprint(int(d.Seconds()), "s")
+}

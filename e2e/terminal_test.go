@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"acpbridge/internal/process"
+	"acpbridge/internal/screen"
+)
+
+// A desk is the user's own terminal, with a shell in it.
+type desk struct {
+	t   *testing.T
+	pty *process.Terminal
+
+	mu     sync.Mutex
+	screen *screen.Screen
+}
+
+func (b *bridge) desk() *desk {
+	pty, err := process.StartTerminal(process.Spec{Command: []string{"sh"}, Dir: b.work, Env: b.env}.
+		WithEnv("PS1=desk> ", "B="+binary, "BRIDGE_DATA_DIR="+b.data, "BRIDGE_TOKEN="+b.token), 70, 20)
+	must(b.t, err)
+	d := &desk{t: b.t, pty: pty, screen: screen.New(70, 20, func(answer []byte) { _, _ = pty.Write(answer) })}
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		for buffer, err := make([]byte, 4096), error(nil); err == nil; {
+			var n int
+			n, err = pty.Read(buffer)
+			d.mu.Lock()
+			d.screen.Write(buffer[:n])
+			d.mu.Unlock()
+		}
+	})
+	b.t.Cleanup(func() {
+		pty.Stop(syscall.SIGHUP)
+		_ = pty.Close()
+		reading.Wait()
+	})
+	return d.shows("desk>")
+}
+
+func (d *desk) types(keys string) *desk {
+	_, err := d.pty.WriteString(keys)
+	must(d.t, err)
+	return d
+}
+
+func (d *desk) text() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return strings.Join(d.screen.View().Lines, "\n")
+}
+
+func (d *desk) shows(text string) *desk {
+	d.t.Helper()
+	if !poll(func() bool { return strings.Contains(d.text(), text) }) {
+		d.t.Fatalf("%q never appeared in:\n%s", text, d.text())
+	}
+	return d
+}
+
+func TestRunFeelsLikeRunningDirectlyAndAttachReturnsToIt(t *testing.T) {
+	b := setUp(t).start()
+	b.write(b.work+"/app", `#!/bin/bash
+stty -echo -icanon; printf '\033[6n'; read -r -d R at; echo "row ${at#*[} mine=$MINE token=$BRIDGE_TOKEN."
+trap 'echo "size $(stty size)"' WINCH; trap 'echo interrupted' INT
+until [ "$key" = q ]; do
+	if read -r -n 1 -t 0.1 key; then echo "key $key"; fi
+	if [ "$key" = f ]; then printf '\033[?1049h\033[?1000hfull screen\n'; fi
+done; printf '\033[?1049l'; exit 7
+`)
+	d := b.desk().types("echo one; echo two\n").shows("two\ndesk>")
+	d.types("MINE=yes $B run ./app\n").shows("row 5;1 mine=yes token=.").shows("one\ntwo")
+	d.types("a").shows("key a").types("\x03").shows("interrupted")
+	must(t, d.pty.Resize(60, 18))
+	d.shows("size 18 60").types("f").shows("full screen")
+
+	d.types("\x1d").shows("To return: bridge attach").shows("key a")
+	if d.mu.Lock(); strings.Contains(d.screen.Restore(), "\x1b[?1000h") {
+		t.Error("the mouse is still captured")
+	}
+	d.mu.Unlock()
+	id := regexp.MustCompile(`(?m)^(\S+)  terminal`).FindStringSubmatch(b.succeeds("status"))[1]
+	d.types("$B attach " + id + "; echo \"code $?\"\n").shows("full screen").types("q").shows("code 7")
+	d.types("echo echoing\n").shows("desk> echo echoing\nechoing")
+	contains(t, b.succeeds("status"), "Nothing yet")
+	b.fails([]string{"attach", id}, "no such terminal", id)
+}
+
+func TestRunPassesPipesAndItsProgramEndsWithBridge(t *testing.T) {
+	b := setUp(t).start()
+	piped := b.command("run", "--", "sh", "-c", "stty -echo; tr a-z A-Z | tail -n 1; exit 4")
+	piped.Stdin = strings.NewReader("first\nlast\n")
+	if stdout, stderr, code := finish(piped); !strings.HasSuffix(stdout, "LAST\r\n") || code != 4 {
+		t.Errorf("run printed %q and %q, and exited with %d", stdout, stderr, code)
+	}
+	b.fails([]string{"run", "no-such-program"}, "no-such-program was not found")
+
+	watching := b.command("status", "--watch", "--json")
+	printed := watch(watching)
+	must(t, watching.Start())
+	printed.await(t, "[]")
+	printed.await(t, strings.TrimSpace(b.succeeds("run", "-d", "sh", "-c", "trap '' HUP; setsid sleep 301 & sleep 300")))
+	eventually(t, "the programs", func() bool { return b.runs("sleep 300") && b.runs("sleep 301") })
+	b.kill()
+	if watching.Wait() == nil {
+		t.Error("status did not notice")
+	}
+	eventually(t, "the programs to die with Bridge", func() bool { return len(b.processes()) == 0 })
+}

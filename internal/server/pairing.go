@@ -1,0 +1,91 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"acpbridge/history"
+	"acpbridge/internal/pairing"
+)
+
+const (
+	// maxPairRequest is ample for a code and a device's name.
+	maxPairRequest = 4 << 10
+	// pairPatience is how long a stranger may take to send one.
+	pairPatience = 10 * time.Second
+)
+
+// An Address is where a browser finds Bridge.
+type Address struct {
+	URL string `json:"url"` // ends in a slash
+	// Local is whether only this computer can use it.
+	Local bool `json:"local"`
+}
+
+// An Invitation lets one device pair.
+type Invitation struct {
+	Address        // with the code in its fragment
+	Code    string `json:"code"`
+}
+
+// Invite returns a new invitation.
+func (s *Server) Invite() Invitation {
+	i := Invitation{s.config.Address, s.config.Devices.NewCode()}
+	i.URL += "#pair=" + i.Code // a fragment is sent to no server, and so stands in no log
+	return i
+}
+
+// servePair trades a code for a token.
+func (s *Server) servePair(w http.ResponseWriter, r *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(pairPatience)) // if this fails, so does the read
+	var request struct{ Code, Name string }
+	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPairRequest)).Decode(&request); err != nil {
+		http.Error(w, `send JSON such as {"code": "ABCD-EFGH-JKLM", "name": "My phone"}`, http.StatusBadRequest)
+		return
+	}
+	from, _, _ := net.SplitHostPort(r.RemoteAddr)
+	id, token, err := s.config.Devices.Redeem(request.Code, request.Name, from)
+	switch {
+	case errors.Is(err, pairing.ErrWrongCode):
+		http.Error(w, err.Error(), http.StatusForbidden)
+	case errors.Is(err, pairing.ErrGuessing):
+		http.Error(w, err.Error(), http.StatusTooManyRequests)
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		_ = json.NewEncoder(w).Encode(object{"deviceId": id, "token": token}) // the client has left
+	}
+}
+
+// serveTokenCheck lets a browser, which is not told why a socket was refused, ask whether its token still works.
+func serveTokenCheck(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func (c *conn) invite(struct{}) (any, error) { return c.server.Invite(), nil }
+
+type deviceParams struct {
+	DeviceID string `json:"deviceId"`
+	Name     string `json:"name"`
+}
+
+func (c *conn) addDevice(p deviceParams) (any, error) {
+	id, token, err := c.server.config.Devices.Issue(p.Name)
+	address := c.server.config.Address
+	return object{"deviceId": id, "token": token, "url": "ws" + address.URL[len("http"):] + "acp", "local": address.Local}, err
+}
+
+func (c *conn) listDevices(struct{}) (any, error) {
+	devices, err := c.server.config.Devices.List(c.ctx)
+	return object{"devices": append([]history.Device{}, devices...)}, err
+}
+
+func (c *conn) revokeDevice(p deviceParams) (any, error) {
+	return nil, c.server.config.Devices.Revoke(c.ctx, p.DeviceID)
+}

@@ -1,0 +1,72 @@
+// Package web embeds the browser client, which is an ordinary ACP client of
+// Bridge's socket. A binary that was built with Go alone has no page, and says
+// how to get one.
+package web
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/klauspost/compress/gzhttp"
+)
+
+//go:embed all:dist
+var dist embed.FS
+
+var files, _ = fs.Sub(dist, "dist/app") // the name is valid
+
+// Built reports whether the page is in this binary.
+func Built() bool {
+	_, err := fs.Stat(files, "index.html")
+	return err == nil
+}
+
+// Handler serves the page's files, compressed, under a policy that lets it load
+// and run nothing from elsewhere.
+func Handler() http.Handler { return gzhttp.GzipHandler(handler{files}) }
+
+type handler struct{ files fs.FS }
+
+// plainHost matches a host and port that can stand in a header as they are.
+var plainHost = regexp.MustCompile(`^[A-Za-z0-9.-]+(:\d+)?$`)
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, "/")
+	if name == "" {
+		name = "index.html"
+	}
+	switch info, err := fs.Stat(h.files, name); {
+	case err != nil && name == "index.html":
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		_, _ = w.Write([]byte(noPage)) // the client has left
+		return
+	case err != nil || info.IsDir():
+		http.NotFound(w, r)
+		return
+	}
+	sockets := "" // some browsers do not count them as 'self'
+	if plainHost.MatchString(r.Host) {
+		sockets = " ws://" + r.Host + " wss://" + r.Host
+	}
+	header := w.Header()
+	// The terminal sets styles of its own; no script is ever inline.
+	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "+
+		"font-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src 'self'"+sockets)
+	header.Set("Referrer-Policy", "no-referrer")
+	if header.Set("Cache-Control", "no-cache"); strings.HasPrefix(name, "assets/") { // named after their content
+		header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	if strings.HasSuffix(name, ".webmanifest") {
+		header.Set("Content-Type", "application/manifest+json")
+	}
+	http.ServeFileFS(w, r, h.files, name)
+}
+
+const noPage = `This is Bridge. ACP clients connect to /acp over WebSocket.
+
+This binary was built without its web page. To add that, install Node.js and run
+"make build" in Bridge's source directory.
+`

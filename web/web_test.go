@@ -1,0 +1,34 @@
+package web
+
+import (
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+func get(files fstest.MapFS, host, path string) *httptest.ResponseRecorder {
+	w, r := httptest.NewRecorder(), httptest.NewRequest("GET", path, nil)
+	r.Host = host
+	handler{files}.ServeHTTP(w, r)
+	return w
+}
+
+func TestWithoutThePageTheRootSaysHowToAddIt(t *testing.T) {
+	if w := get(nil, "localhost", "/"); w.Code != 200 || !strings.Contains(w.Body.String(), "make build") {
+		t.Errorf("%d %s", w.Code, w.Body)
+	}
+}
+
+func TestFilesComeUnderAPolicyThatTheHostCannotChange(t *testing.T) {
+	files := fstest.MapFS{"index.html": {Data: []byte("page")}, "assets/a.js": {}}
+	for host, end := range map[string]string{"desk:9099": "'self' ws://desk:9099 wss://desk:9099", "x;script-src": "connect-src 'self'"} {
+		w := get(files, host, "/")
+		if policy := w.Header().Get("Content-Security-Policy"); w.Body.String() != "page" || !strings.HasSuffix(policy, end) {
+			t.Errorf("%s got %q under %s", host, w.Body, policy)
+		}
+	}
+	if listing, asset := get(files, "desk", "/assets"), get(files, "desk", "/assets/a.js"); listing.Code != 404 || !strings.Contains(asset.Header().Get("Cache-Control"), "immutable") {
+		t.Errorf("the directory gave %d, and the file %v", listing.Code, asset.Header())
+	}
+}
