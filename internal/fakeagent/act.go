@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"acpbridge/acp"
 )
@@ -19,6 +20,7 @@ import (
 //
 //	chunks N TEXT   N chunks, each its number from 0 and then TEXT, which must need no escaping
 //	calls N TEXT    N finished tool calls with such titles
+//	paced N RATE    N chunks, RATE a second, each "(its number@the time in Unix nanoseconds)"
 //	send UPDATES    each line, as an update
 //	approvals N     N requests for permission at once, and then their answers as text
 //	request METHOD  a request, and then its error as text
@@ -40,6 +42,15 @@ func (a *agent) act(prompt string) (acp.StopReason, error) {
 	case "calls":
 		for i := range n {
 			a.pipe.queue(`{"sessionUpdate":"tool_call","toolCallId":"call-%d","title":"%[1]d%s","kind":"read","status":"completed"}`, i, text)
+		}
+	case "paced":
+		rate, _ := strconv.Atoi(text)
+		ticker := time.NewTicker(time.Second / time.Duration(max(rate, 1)))
+		defer ticker.Stop()
+		for i := range n {
+			<-ticker.C
+			a.pipe.queue(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"(%d@%d)"}}`, i, time.Now().UnixNano())
+			a.pipe.flush()
 		}
 	case "send":
 		for update := range strings.Lines(rest) {

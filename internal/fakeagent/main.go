@@ -123,3 +123,9 @@ func (p *pipe) queue(format string, args ...any) {
 	defer p.mu.Unlock()
 	fmt.Fprintf(p.out, `{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"fake","update":`+format+"}}\n", args...)
 }
+
+func (p *pipe) flush() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.out.Flush() // with no reader, its input ends too
+}
