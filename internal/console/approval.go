@@ -66,12 +66,13 @@ func (c *Console) promptLocked() {
 		c.asideLocked("There is no input here; waiting for an answer from another client. Ctrl-C cancels.")
 		return
 	}
+	if !c.reading {
+		c.reading = true
+		discardTyped(c.input)
+		c.wanted <- struct{}{}
+	}
 	fmt.Fprint(c.aside, "Your answer (a number, y or n): ")
 	c.midLine = c.aside
-	select {
-	case c.wanted <- struct{}{}:
-	default:
-	}
 	c.listen.Do(func() { go c.readAnswers() })
 }
 
@@ -82,7 +83,7 @@ func (c *Console) readAnswers() {
 	for range c.wanted {
 		heard := lines.Scan()
 		c.mu.Lock()
-		if c.deaf = !heard; len(c.questions) > 0 {
+		if c.reading, c.deaf = false, !heard; len(c.questions) > 0 {
 			c.answerLocked(strings.ToLower(strings.TrimSpace(lines.Text())))
 		}
 		c.mu.Unlock()

@@ -22,13 +22,14 @@ type Console struct {
 	answer, aside io.Writer
 	input         io.Reader
 	listen        sync.Once
-	wanted        chan struct{} // a line of input is
+	wanted        chan struct{} // asks for a line of input
 
 	mu        sync.Mutex // orders output, and guards the fields below
 	midLine   io.Writer  // the stream whose line is unfinished, or nil
 	message   string     // the id of the message that is being printed
 	titles    map[string]string
 	questions []question // the first is on the screen
+	reading   bool       // a line of input has been asked for
 	deaf      bool       // the input has ended
 }
 
