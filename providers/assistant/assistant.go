@@ -3,7 +3,7 @@
 //
 // It works with any endpoint that offers OpenAI's chat completions. It keeps
 // nothing between turns: each one starts from the session's stored transcript.
-// The API key goes to the endpoint alone, and is struck from whatever comes back.
+// The API key goes to the endpoint alone, and is struck from its errors.
 package assistant
 
 import (

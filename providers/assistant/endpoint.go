@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,6 +24,12 @@ const maxResponse = 32 << 20
 // An unreachable reports that no connection to the endpoint could be made.
 type unreachable struct{ error }
 
+var errUnfinished = errors.New("its stream ended before the answer did")
+
+// errorLine matches how servers give up after answering 200. The library knows
+// only OpenAI's way, and takes any other for the end of the stream.
+var errorLine = regexp.MustCompile(`(?m)^(?:data: *)?(\{"error":.*|error: .*)`)
+
 // complete asks for the next reply, and passes its text to say as it arrives.
 func (c Config) complete(ctx context.Context, messages []openai.ChatCompletionMessage, tools []openai.Tool, say func(acp.Speaker, string)) (*reply, error) {
 	ctx, abort := context.WithCancelCause(ctx)
@@ -32,11 +39,16 @@ func (c Config) complete(ctx context.Context, messages []openai.ChatCompletionMe
 	})
 	defer stall.Stop()
 	settings := openai.DefaultConfig(c.APIKey)
-	settings.BaseURL, settings.HTTPClient = c.BaseURL, watchedClient(func() { stall.Reset(c.Stall) })
+	watched := &watchedClient{arrived: func() { stall.Reset(c.Stall) }}
+	settings.BaseURL, settings.HTTPClient = c.BaseURL, watched
+	settings.EmptyMessagesLimit = maxResponse // some services send comments for as long as the model thinks
 
 	r, err := read(ctx, openai.NewClientWithConfig(settings), openai.ChatCompletionRequest{Model: c.Model, Messages: messages, Tools: tools}, say)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if complaint := errorLine.FindStringSubmatch(watched.tail); errors.Is(err, errUnfinished) && complaint != nil {
+		err = errors.New(complaint[1])
 	}
 	if err != nil {
 		return nil, c.explain(err)
@@ -54,12 +66,12 @@ func read(ctx context.Context, client *openai.Client, request openai.ChatComplet
 	for {
 		event, err := stream.RecvRaw()
 		switch {
-		case err == nil:
+		case len(event) > 0:
 			err = r.add(event, say)
 		case r.finish != "":
 			return r, nil
-		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			err = errors.New("its stream ended before the answer did")
+		case err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			err = errUnfinished
 		}
 		if err != nil {
 			return nil, err
@@ -105,29 +117,32 @@ func (c Config) address() string {
 	return u.Scheme + "://" + u.Host + u.Path
 }
 
-// A watchedClient is an HTTP client that calls itself whenever bytes arrive.
-type watchedClient func()
+// maxTail is how much of the end of a response is kept: room for an error's line.
+const maxTail = 4 << 10
 
-func (arrived watchedClient) Do(request *http.Request) (*http.Response, error) {
+// A watchedClient is an HTTP client for one request, and the body of its response.
+type watchedClient struct {
+	io.ReadCloser
+	arrived func() // called whenever bytes do
+	size    int
+	tail    string
+}
+
+func (w *watchedClient) Do(request *http.Request) (*http.Response, error) {
 	request.Close = true // turns are far apart, and a connection kept for the next has no owner
 	response, err := http.DefaultClient.Do(request)
 	if err == nil {
-		response.Body = &watchedBody{ReadCloser: response.Body, arrived: arrived}
+		w.ReadCloser, response.Body = response.Body, w
 	}
 	return response, err
 }
 
-type watchedBody struct {
-	io.ReadCloser
-	arrived func()
-	size    int
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.size += n; b.size > maxResponse {
+func (w *watchedClient) Read(p []byte) (int, error) {
+	n, err := w.ReadCloser.Read(p)
+	if w.size += n; w.size > maxResponse {
 		return 0, fmt.Errorf("its answer is over the limit of %d MiB", maxResponse>>20)
 	}
-	b.arrived()
+	w.tail = text.Tail(w.tail+string(p[:n]), maxTail)
+	w.arrived()
 	return n, err
 }

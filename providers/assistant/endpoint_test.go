@@ -116,7 +116,12 @@ func TestFailuresArePlainAndHideTheKey(t *testing.T) {
 		{429, `{"error":{"message":"Slow down","code":"rate_limit_exceeded"}}`, "429 Too Many Requests (Slow down)"},
 		{500, `{"error":"no memory for sk-canary"}`, "500 Internal Server Error"},
 		{200, start, "ended before the answer did"},
+		{200, strings.Repeat(": still thinking\n\n", 400) + start, "ended before the answer did"},
 		{200, start + `data: {"error":{"code":500,"message":"context full"}}` + "\n\n", "failed: context full"},
+		{200, start + `data: {"error":"runner crashed on sk-canary"}` + "\n\n", "runner crashed"},
+		{200, start + "event: error\n" + `data: {"error":{"message":"model unloaded"}}` + "\n\n", "model unloaded"},
+		{200, start + `error: {"code":400,"message":"context exceeded"}` + "\n\n", "context exceeded"},
+		{200, `{"error":"Unexpected endpoint or method."}`, "Unexpected endpoint"},
 		{200, "data: <html>\n\n", "not that of a chat completion"},
 		{200, "stall", "sent nothing for 1ms"},
 	} {
