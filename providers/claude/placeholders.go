@@ -17,6 +17,9 @@ var visits workspace.Visits
 // place. They would break the tools that they belong to.
 func placeholders(dir string) (remove func()) {
 	before := suspects(dir) // these only look like placeholders
+	if abandoned(dir, before) {
+		before = nil
+	}
 	return func() {
 		for _, path := range suspects(dir) {
 			if !slices.Contains(before, path) && syscall.Rmdir(path) != nil {
@@ -24,6 +27,15 @@ func placeholders(dir string) (remove func()) {
 			}
 		}
 	}
+}
+
+// abandoned reports whether the suspects were left by a sandbox that nobody
+// tidied after, as when Bridge is killed. Only it puts files where these
+// directories belong.
+func abandoned(dir string, suspects []string) bool {
+	return slices.ContainsFunc([]string{"agents", "commands", "hooks", "routines", "skills"}, func(name string) bool {
+		return slices.Contains(suspects, filepath.Join(dir, ".claude", name))
+	})
 }
 
 // suspects returns what may be a placeholder, and last the directories that hold them.

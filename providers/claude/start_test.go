@@ -99,3 +99,18 @@ func TestPlaceholdersGoWithTheLastAgent(t *testing.T) {
 		t.Errorf("left %q, want %q", left, kept)
 	}
 }
+
+func TestPlaceholdersThatOutlivedBridgeGoWithTheNextAgent(t *testing.T) {
+	dir := t.TempDir()
+	for name, mode := range map[string]os.FileMode{".git/config.lock": 0o444, ".mcp.json": 0o444, ".claude/hooks": 0o444, ".git/HEAD": 0o644} {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, mode)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	visits.Enter(dir, placeholders)()
+	top, _ := filepath.Glob(dir + "/*")
+	if inGit, _ := filepath.Glob(dir + "/.git/*"); len(top) != 1 || len(inGit) != 1 || !exists(dir+"/.git/HEAD") {
+		t.Errorf("left %q and %q", top, inGit)
+	}
+}
