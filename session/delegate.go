@@ -117,7 +117,7 @@ func (h *handover) hand(ctx context.Context, tool acp.ToolRun) (acp.StopReason, 
 		return "", err
 	}
 	scope := delegation.Scope{Workspaces: o.hub.workspaces, Readable: o.hub.config.Readable, Hidden: o.hub.config.Hidden}
-	o.do(func() { scope.Dir = o.record.Dir })
+	o.do(func() { scope.Dir, scope.Confined = o.record.Dir, Access(o.record.Access).ConfinesReads() })
 	handoff, err := arguments.Check(scope)
 	if err == nil {
 		err = h.move(ctx, handoff.Dir)

@@ -165,3 +165,38 @@ func TestCountingStopsAtTheCapOrWhenTimeIsUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfinedAgentLearnsNoNamesOutsideItsDirectory(t *testing.T) {
+	scope, root := world(t)
+	scope.Workspaces, scope.Confined = []string{root}, true
+	for _, glob := range []string{"../outside/*", "../**", "out", "out/*"} {
+		if _, _, err := handOff(t.Context(), scope, `{"user_prompt":"Go.","files_include_glob":"`+glob+`"}`); err == nil || !strings.Contains(err.Error(), glob) {
+			t.Errorf("%s gave %v", glob, err)
+		}
+	}
+	prompt, _, err := handOff(t.Context(), scope, `{"user_prompt":"Go.","files_include_glob":["*.go","../shared/*"]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if files := filesIn(t, prompt).Files; !slices.Equal(files, []string{"../shared/guide", "a.go", "alias.go"}) {
+		t.Errorf("files = %q", files)
+	}
+}
+
+func TestAGlobTakesAnExistingNameLiterally(t *testing.T) {
+	scope, root := world(t)
+	for _, name := range []string{"app/[id]/page.tsx", "app/[slug].tsx", "app/i/page.tsx"} {
+		touch(t, root+"/work/"+name)
+	}
+	for glob, want := range map[string]string{
+		"app/[id]/*.tsx": "app/[id]/page.tsx", "app/[id]/page.tsx": "app/[id]/page.tsx", "app/[slug].tsx": "app/[slug].tsx", "app/[hi]/*": "app/i/page.tsx",
+	} {
+		prompt, _, err := handOff(t.Context(), scope, `{"user_prompt":"Go.","files_include_glob":"`+glob+`"}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if files := filesIn(t, prompt).Files; !slices.Equal(files, []string{want}) {
+			t.Errorf("%s lists %q", glob, files)
+		}
+	}
+}

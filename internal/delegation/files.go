@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -61,12 +62,28 @@ func (h *Handoff) globs(argument string, patterns []string) (globs []glob, err e
 		if reach := workspace.Resolve(g.base + "/" + pattern); climbs || !h.scope.allows(g.base) || !h.scope.allows(reach) {
 			return nil, fmt.Errorf("%s: %s leads outside the workspaces, to %s", argument, written, reach)
 		}
-		if info, err := os.Stat(filepath.Join(g.base, pattern)); err == nil && info.IsDir() { // "docs" means all in it
-			g = glob{workspace.Resolve(filepath.Join(g.base, pattern)), "**"}
-		}
-		globs = append(globs, g)
+		globs = append(globs, g.literally())
 	}
 	return globs, nil
+}
+
+var patternSigns = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+// literally takes the steps of g that name an existing path for just that, so
+// that app/[id]/*.tsx finds what it seems to. A directory means all in it.
+func (g glob) literally() glob {
+	for {
+		step, rest, _ := strings.Cut(g.pattern, "/")
+		path := filepath.Join(g.base, step)
+		switch info, err := os.Stat(path); {
+		case err != nil || strings.Contains(step, "*"):
+			return g
+		case !info.IsDir():
+			return glob{g.base, patternSigns.ReplaceAllString(step, `\$0`) + g.pattern[len(step):]}
+		default:
+			g = glob{workspace.Resolve(path), cmp.Or(rest, "**")}
+		}
+	}
 }
 
 // A fileList is what the agent is told about the globs.
@@ -145,7 +162,7 @@ func (s *search) add(path string) error {
 		return err
 	}
 	name, _ := filepath.Rel(s.Dir, path) // both are absolute
-	if info, err := os.Stat(path); err != nil || info.IsDir() || s.found[name] || s.skips(path) || !s.scope.allows(workspace.Resolve(path)) {
+	if info, err := os.Stat(path); err != nil || info.IsDir() || s.found[name] || s.skips(path) || !s.shows(workspace.Resolve(path)) {
 		return nil
 	}
 	if s.bytes += len(name); len(s.found) == s.limit() || s.bytes > maxListBytes {

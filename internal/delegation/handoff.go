@@ -18,6 +18,7 @@ type Scope struct {
 	Workspaces workspace.Roots
 	Readable   workspace.Roots
 	Hidden     workspace.Roots
+	Confined   bool // whether the agent may read only its own directory, and Readable
 }
 
 func (s Scope) allows(path string) bool { return s.Workspaces.Contain(path) && !s.Hidden.Contain(path) }
@@ -30,6 +31,11 @@ type Handoff struct {
 	arguments        Arguments
 	scope            Scope
 	include, exclude []glob
+}
+
+// shows reports whether the agent may learn of a path. A list of names is a read too.
+func (h *Handoff) shows(path string) bool {
+	return h.scope.allows(path) && (!h.scope.Confined || workspace.Within(h.Dir, path) || h.scope.Readable.Contain(path))
 }
 
 // Check applies the workspace rules to a.
@@ -45,6 +51,11 @@ func (a Arguments) Check(scope Scope) (h *Handoff, err error) {
 	}
 	if h.include, err = h.globs("files_include_glob", a.Include); err != nil {
 		return nil, err
+	}
+	for i, g := range h.include {
+		if !h.shows(g.base) {
+			return nil, fmt.Errorf("files_include_glob: %s leads outside %s, to which the agent is confined; set workspace_root to work elsewhere", a.Include[i], h.Dir)
+		}
 	}
 	if h.exclude, err = h.globs("files_exclude_glob", a.Exclude); err != nil {
 		return nil, err
