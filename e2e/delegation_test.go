@@ -367,3 +367,40 @@ func TestCommandsAndToolRunDelegateWithNoChatModel(t *testing.T) {
 		}
 	})
 }
+
+func TestAGlobListsANeighboursFilesOnlyIfTheAgentMayReadThem(t *testing.T) {
+	b := setUp(t)
+	b.write(b.work+"/mine/file", "")
+	b.write(b.work+"/theirs/merger-plans", "")
+	s := b.start().dial().New(b.work + "/mine")
+	run := object{"name": "codex.run", "arguments": object{"user_prompt": "Go.", "files_include_glob": "../theirs/*"}}
+	contains(t, s.Begin("_bridge/tool/run", run).Ends(acp.Errored).Notices(), "../theirs/* leads outside "+b.work+"/mine")
+	s.Set("access", "workspace")
+	s.Begin("_bridge/tool/run", run).Ends(acp.EndTurn)
+	b.sees("../theirs/merger-plans")
+}
+
+func TestClaudesBackgroundWorkThatEndsBetweenTwoRunsJoinsTheSecond(t *testing.T) {
+	b := setUp(t)
+	chat := b.withChat()
+	s := b.start().open("default")
+	reported := make(chan struct{})
+	chat.Script(reply{delegate("claude", object{"user_prompt": "One."})}, reply{testmodel.Wait(reported), delegate("claude", object{"user_prompt": "Two."})})
+	b.model.Script(
+		reply{claudeTool("Bash", object{"command": "sh -c 'until [ -e go ]; do sleep 0.1; done'", "run_in_background": true})},
+		reply{testmodel.Say("Started.")}, reply{testmodel.Say("Built.")}, reply{testmodel.Say("Second.")},
+	)
+	turn := s.Send("Go.")
+	eventually(t, "the first run", func() bool { return len(chat.Requests()) == 2 })
+	b.write(b.work+"/go", "")
+	s.Await(func(tl testclient.Timeline) bool { return len(tl.Calls()) > 1 && tl.Calls()[1].Status.Final() })
+	eventually(t, "Claude to go on by itself", func() bool { return len(b.model.Requests()) == 3 })
+	close(reported)
+	turn.Ends(acp.EndTurn)
+	s.Prompt("Next.")
+	tl := b.replay(s.ID)
+	tl.CheckSettled(t)
+	if want := "claude.run | mode claude | Started. | claude.run | Built. | Second. | All done. | OK."; outline(tl) != want || len(tl.Turns()) != 2 {
+		t.Errorf("want %s, in two turns:\n%v", want, tl)
+	}
+}

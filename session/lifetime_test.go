@@ -231,6 +231,9 @@ func TestAStartThatHangsCanBeCancelled(t *testing.T) {
 		s := w.create()
 		ticket := w.send(s, "hi")
 		synctest.Wait()
+		if err := s.Steer(w.Context(), []acp.ContentBlock{acp.Text("left")}, nil); err == nil || !strings.Contains(err.Error(), "try again in a moment") {
+			w.Errorf("steering an agent that is starting gave %v", err)
+		}
 		w.check(s.Cancel())
 		w.ends(ticket, acp.Cancelled)
 	})

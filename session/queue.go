@@ -57,11 +57,12 @@ func (s Session) Prompt(p Prompt) (ticket *Ticket, err error) {
 	if len(p.ID) > maxPromptID {
 		return nil, invalidf("promptId is longer than the limit of %d bytes", maxPromptID)
 	}
-	if p.Tool == nil {
+	switch {
+	case p.Tool == nil:
 		err = checkPrompt(p.Blocks)
-	} else if p.Tool.Name == "" {
+	case p.Tool.Name == "":
 		err = invalidf("name is required")
-	} else if len(p.Tool.Arguments) > MaxPromptText {
+	case len(p.Tool.Arguments) > MaxPromptText:
 		err = invalidf("the arguments are over the limit of %d MiB", MaxPromptText>>20)
 	}
 	if err != nil {

@@ -87,7 +87,7 @@ func (r *run) attempt(ctx context.Context, p *Provider, blocks []acp.ContentBloc
 		}
 		r.owner.do(func() {
 			r.owner.brief(a)
-			a.prompted = true
+			a.prompted, a.unprompted = true, nil // the prompt takes that work in
 		})
 		return a.impl.Prompt(ctx, append(slices.Clip(blocks), recap...))
 	})
@@ -220,12 +220,17 @@ func (s Session) Steer(ctx context.Context, blocks []acp.ContentBlock, from *Cur
 		if o.running == nil || o.running.stopped() {
 			return invalidf("no turn is running; send this as a prompt")
 		}
+		var busy, starting bool
 		for _, a := range o.agents {
+			busy, starting = busy || a.busy, starting || a.impl == nil
 			if s, ok := a.impl.(Steerer); ok && a.busy {
 				steerer = s
 				o.recordPrompt(blocks, from) // first, so that it precedes the agent's answer
 				return nil
 			}
+		}
+		if starting || !busy {
+			return invalidf("the agent is not ready to be steered; try again in a moment, or send a prompt, which will wait for the turn")
 		}
 		return invalidf("this turn cannot be steered in the %s mode; send a prompt, which will wait for it", o.record.Mode)
 	})

@@ -77,9 +77,10 @@ func (t *liveThread) translate(method string, n notification) []acp.Update {
 		}
 	}
 	if n.ThreadID != t.id {
-		if method == "turn/started" {
+		switch method {
+		case "turn/started":
 			t.subagents[n.ThreadID] = true
-		} else if method == "turn/completed" {
+		case "turn/completed":
 			delete(t.subagents, n.ThreadID)
 		}
 		return nil
