@@ -31,7 +31,8 @@ lint: $(GOLANGCI) $(MODULES) $(PAGE_MODULES)
 demo: build $(MODULES)
 	go run ./e2e/demo $(ARGS)
 
-bench: build
+bench: build $(MODULES)
+	scripts/need websocketd:websocketd
 	go run ./bench $(ARGS)
 	go test -run NONE -bench . -timeout 30m ./history
 

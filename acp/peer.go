@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strconv"
 	"sync"
+
+	quickjson "github.com/go-json-experiment/json/v1" // as encoding/json, but far quicker on a flood of messages
 )
 
 // A Transport carries whole messages. Write must be safe for concurrent use.
@@ -87,8 +89,8 @@ func (p *Peer) Serve(handle func(*Request)) error {
 // parse decodes a message. With an error it returns the id to answer to.
 func parse(data []byte) (message, *Error) {
 	var m message
-	var wrongType *json.UnmarshalTypeError
-	err := json.Unmarshal(data, &m)
+	var wrongType *quickjson.UnmarshalTypeError
+	err := quickjson.Unmarshal(data, &m)
 	switch {
 	case err != nil && !errors.As(err, &wrongType):
 		return message{ID: null}, Errorf(CodeParse, "the message is not JSON: %v", err)

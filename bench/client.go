@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"strconv"
 	"time"
 
 	"acpbridge/acp"
@@ -34,30 +34,28 @@ func prompt(session, text string) object {
 	return object{"sessionId": session, "prompt": []acp.ContentBlock{acp.Text(text)}}
 }
 
-// check returns an error unless the frames hold the whole burst, in order.
-func (b burst) check(frames [][]byte) error {
-	var got, want strings.Builder
+func load(session string, additions object) object {
+	return object{"sessionId": session, "cwd": "/", "mcpServers": []any{}, "_meta": object{"bridge": additions}}
+}
+
+// check returns an error unless the frames hold the burst's updates from one number to another, in order.
+func (b burst) check(frames [][]byte, from, to int) error {
+	kind, field := []byte(`"agent_message_chunk"`), []byte(`"text":"`)
+	if b == calls {
+		kind, field = []byte(`"tool_call"`), []byte(`"title":"`)
+	}
+	var got, want []byte
 	for _, frame := range frames {
-		var m struct {
-			Params struct{ Update json.RawMessage }
-		}
-		if err := json.Unmarshal(frame, &m); err != nil {
-			return err
-		}
-		switch u, _ := acp.UnmarshalUpdate(m.Params.Update); u := u.(type) { // what is not an update is not part of the burst
-		case acp.Chunk:
-			if b == chunks && u.Speaker == acp.Agent && u.Content.Text != greeted {
-				got.WriteString(u.Content.Text)
-			}
-		case acp.ToolCall:
-			got.WriteString(u.Title)
+		_, text, _ := bytes.Cut(frame, field)
+		if text, _, _ = bytes.Cut(text, []byte(`"`)); bytes.Contains(frame, kind) && string(text) != greeted { // nothing in a burst is escaped
+			got = append(got, text...)
 		}
 	}
-	for i := range *size {
-		fmt.Fprint(&want, i, filler)
+	for i := from; i < to; i++ {
+		want = append(strconv.AppendInt(want, int64(i), 10), filler...)
 	}
-	if got.String() != want.String() {
-		return fmt.Errorf("the text that arrived (%d bytes) is not what was sent (%d bytes)", got.Len(), want.Len())
+	if !bytes.Equal(got, want) {
+		return fmt.Errorf("the text that arrived (%d bytes) is not what was sent (%d bytes)", len(got), len(want))
 	}
 	return nil
 }
@@ -65,9 +63,10 @@ func (b burst) check(frames [][]byte) error {
 // A caller is a client that makes one request at a time. While the clock runs it only collects
 // frames, so that it is not what is being measured.
 type caller struct {
-	server *server
-	socket *client.Socket
-	lastID int
+	server  *server
+	socket  *client.Socket
+	lastID  int
+	greeted time.Time // when initialize was answered
 }
 
 // dial connects as soon as the server lets it, and initializes.
@@ -78,6 +77,7 @@ func dial(ctx context.Context, s *server) (*caller, error) {
 		if err == nil {
 			c := &caller{server: s, socket: conn}
 			if _, err = c.call("initialize", object{"protocolVersion": acp.Version}, nil); err == nil {
+				c.greeted = time.Now()
 				return c, nil
 			}
 			conn.Close()
@@ -91,33 +91,48 @@ func dial(ctx context.Context, s *server) (*caller, error) {
 // greeted is the fake agent's answer to the prompt that warms it up.
 const greeted = "OK."
 
-// open creates a session whose agent is running.
-func (c *caller) open(dir string) (session string, err error) {
+// create makes a session, and sets its options from pairs of id and value.
+func (c *caller) create(dir string, options ...string) (session string, err error) {
 	var created struct{ SessionID string }
-	if _, err = c.call("session/new", object{"cwd": dir, "mcpServers": []any{}}, &created); err == nil {
-		_, err = c.call("session/prompt", prompt(created.SessionID, "Hello."), nil)
+	_, err = c.call("session/new", object{"cwd": dir, "mcpServers": []any{}}, &created)
+	for ; len(options) > 0 && err == nil; options = options[2:] {
+		_, err = c.call("session/set_config_option", object{"sessionId": created.SessionID, "configId": options[0], "value": options[1]}, nil)
 	}
 	return created.SessionID, err
 }
 
+// open creates a session whose agent is running.
+func (c *caller) open(dir string) (session string, err error) {
+	if session, err = c.create(dir); err == nil {
+		_, err = c.call("session/prompt", prompt(session, "Hello."), nil)
+	}
+	return session, err
+}
+
 // receive times a request that brings a burst.
-func (c *caller) receive(b burst, method string, params object) (time.Duration, error) {
+func (c *caller) receive(b burst, from, to int, method string, params object) (time.Duration, error) {
 	began := time.Now()
 	frames, err := c.call(method, params, nil)
 	took := time.Since(began)
 	if err != nil {
 		return 0, err
 	}
-	return took, b.check(frames)
+	return took, b.check(frames, from, to)
+}
+
+// send makes a request, and leaves the answer unread.
+func (c *caller) send(method string, params object) error {
+	c.lastID++
+	request, err := json.Marshal(object{"jsonrpc": "2.0", "id": c.lastID, "method": method, "params": params})
+	if err != nil {
+		return err
+	}
+	return c.socket.Write(request)
 }
 
 // call returns the notifications that came before the answer.
 func (c *caller) call(method string, params object, result any) (frames [][]byte, err error) {
-	c.lastID++
-	request, err := json.Marshal(object{"jsonrpc": "2.0", "id": c.lastID, "method": method, "params": params})
-	if err == nil {
-		err = c.socket.Write(request)
-	}
+	err = c.send(method, params)
 	for err == nil {
 		var frame []byte
 		if frame, err = c.socket.Read(); err != nil {

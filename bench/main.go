@@ -6,7 +6,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -65,9 +64,7 @@ func run() error {
 	}
 
 	table := slices.DeleteFunc(rows, func(r row) bool { return !strings.Contains(r.name, *only) })
-	_, err = exec.LookPath("websocketd")
-	hasFloor := err == nil
-	if hasFloor {
+	if hasFloor() {
 		table = append([]row{floor}, table...)
 	} else {
 		fmt.Println("websocketd is not installed, so there are no ratios.")
@@ -75,14 +72,19 @@ func run() error {
 	samples := make([][]sample, len(table))
 	for range *runs { // the rows take turns, so that a busy moment falls on all alike
 		for i, r := range table {
-			s, err := r.once(ctx, lab{bridge: bridge, agent: agent, dir: filepath.Join(dir, "run")})
+			s, err := r.once(ctx, lab{bridge: bridge, agent: agent, dir: filepath.Join(dir, "run"), archive: filepath.Join(dir, "archive")})
 			if err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}
 			samples[i] = append(samples[i], s)
 		}
 	}
-	return report(table, samples, hasFloor)
+	return report(table, samples)
+}
+
+func hasFloor() bool {
+	_, err := exec.LookPath("websocketd")
+	return err == nil
 }
 
 // once measures a row in a directory of its own.
@@ -96,25 +98,31 @@ func (r row) once(ctx context.Context, l lab) (sample, error) {
 	return r.measure(ctx, l)
 }
 
-func report(table []row, samples [][]sample, hasFloor bool) error {
+func report(table []row, samples [][]sample) error {
 	fmt.Printf("Bursts of %d updates; medians of %d; %s/%s, %d cores.\n\n", *size, *runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(out, "Work\tTime\tRatio\tIdle memory\tPeak memory\tIn the median run")
+	fmt.Fprintln(out, "Work\tTime\tRatio\tIdle memory\tPeak memory\tAlso")
+	seconds := func(s sample) float64 { return s.time.Seconds() }
 	for i, r := range table {
-		s, ratio := median(samples[i]), "-"
-		if hasFloor {
-			ratio = fmt.Sprintf("%.3f B", s.time.Seconds()/median(samples[0]).time.Seconds())
+		runs, inB := samples[i], "-"
+		if hasFloor() {
+			inB = fmt.Sprintf("%.3f B", median(runs, seconds)/median(samples[0], seconds))
 		}
-		fmt.Fprintf(out, "%s\t%.4g ms\t%s\t%.0f MB\t%.0f MB\t%s\n", r.name, s.time.Seconds()*1000, ratio, float64(s.idle)/1e6, float64(s.peak)/1e6, s.note)
+		var also []string
+		for n, f := range runs[0].figures {
+			also = append(also, fmt.Sprintf(f.format, median(runs, func(s sample) float64 { return s.figures[n].value })))
+		}
+		idle, peak := median(runs, func(s sample) float64 { return float64(s.idle) }), median(runs, func(s sample) float64 { return float64(s.peak) })
+		fmt.Fprintf(out, "%s\t%.4g ms\t%s\t%.0f MB\t%.0f MB\t%s\n", r.name, 1000*median(runs, seconds), inB, idle/1e6, peak/1e6, strings.Join(also, "; "))
 	}
 	return out.Flush()
 }
 
-// median returns the run with the median time, but with the most memory of any.
-func median(samples []sample) sample {
-	m := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(a.time, b.time) })[len(samples)/2]
-	for _, s := range samples {
-		m.idle, m.peak = max(m.idle, s.idle), max(m.peak, s.peak)
+func median(samples []sample, of func(sample) float64) float64 {
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		values[i] = of(s)
 	}
-	return m
+	slices.Sort(values)
+	return values[len(values)/2]
 }

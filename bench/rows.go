@@ -17,7 +17,21 @@ type row struct {
 type sample struct {
 	time       time.Duration
 	idle, peak uint64
-	note       string // what else was found
+	figures    []figure // what else was found
+}
+
+// A figure is a number, and the format that explains it.
+type figure struct {
+	value  float64
+	format string
+}
+
+func ratio(of string, a, b time.Duration) figure {
+	return figure{a.Seconds() / b.Seconds(), "%.2f× " + of}
+}
+
+func duration(what string, d time.Duration) figure {
+	return figure{d.Seconds() * 1000, what + " %.3g ms"}
 }
 
 // delays holds many small times.
@@ -38,6 +52,13 @@ var rows = []row{
 	{"Store and relay tool calls", relay(lab.startBridge, calls)},
 	{"Replay chunks after a restart", replay(chunks)},
 	{"Replay tool calls after a restart", replay(calls)},
+	{"Replay ten times the tool calls", tenfold},
+	{"Delay at 500 chunks a second", delay},
+	{"Open the last 200 of the longer session", archived(tail)},
+	{"List the first page of 10,000 sessions", archived(firstPage)},
+	{"Ready to serve with a 1 GB database", archived(ready)},
+	{"Delay in a crowd, p99", crowd},
+	{"Prompt to Codex's first request", codexShare},
 	{"Terminal: added to a keystroke's echo", echo},
 	{"Terminal: cat of 50 MB", flood},
 	{"Terminal: processor time of 32, idle for 10 s", idle},
@@ -51,26 +72,34 @@ func relay(start func(lab, context.Context) (*server, error), b burst) func(cont
 			if err != nil {
 				return 0, err
 			}
-			return c.receive(b, "session/prompt", b.prompt(session))
+			return c.receive(b, 0, *size, "session/prompt", b.prompt(session))
 		})
 	}
+}
+
+// store has a server store a burst, and returns the session.
+func (l lab) store(ctx context.Context, b burst) (session string, err error) {
+	_, err = l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
+		if session, err = c.open(l.dir); err == nil {
+			_, err = c.receive(b, 0, *size, "session/prompt", b.prompt(session))
+		}
+		if err == nil { // a search waits until the index is written, as it soon is in real use
+			_, err = c.call("_bridge/search", object{"query": "burst"}, nil)
+		}
+		return 0, err
+	})
+	return session, err
 }
 
 // replay times the load of a stored burst, by a server that has just started.
 func replay(b burst) func(context.Context, lab) (sample, error) {
 	return func(ctx context.Context, l lab) (sample, error) {
-		var session string
-		_, err := l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
-			if session, err = c.open(l.dir); err != nil {
-				return 0, err
-			}
-			return c.receive(b, "session/prompt", b.prompt(session))
-		})
+		session, err := l.store(ctx, b)
 		if err != nil {
 			return sample{}, err
 		}
 		return l.visit(ctx, lab.startBridge, func(c *caller) (time.Duration, error) {
-			return c.receive(b, "session/load", object{"sessionId": session, "cwd": l.dir, "mcpServers": []any{}})
+			return c.receive(b, 0, *size, "session/load", load(session, nil))
 		})
 	}
 }

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -25,22 +27,33 @@ const (
 	// startLimit is how long a server has to accept a connection.
 	startLimit = 30 * time.Second
 	// dialPause is the time between attempts, since not every server says when it is ready.
-	dialPause = 5 * time.Millisecond
+	dialPause = 2 * time.Millisecond
 )
 
 // A lab is the programs, and the directory in which a run keeps everything.
-type lab struct{ bridge, agent, dir string }
+type lab struct {
+	bridge, agent, dir string
+	archive            string // a data directory that outlasts the run
+
+	// These may be set to change how Bridge is started.
+	data   string
+	env    []string
+	agents map[string]string // tables of its config
+}
 
 // A server is a running Bridge or websocketd.
 type server struct {
 	cmd        *exec.Cmd
 	output     bytes.Buffer
 	url, token string
+	started    time.Time
 }
 
 func (l lab) startBridge(ctx context.Context) (*server, error) {
-	config, data := filepath.Join(l.dir, "config.toml"), datadir.Dir(filepath.Join(l.dir, "data"))
-	if err := os.WriteFile(config, []byte(testenv.Config(map[string]string{"agents.fake": testenv.Command(l.agent)})), 0o600); err != nil {
+	config, data := filepath.Join(l.dir, "config.toml"), datadir.Dir(cmp.Or(l.data, filepath.Join(l.dir, "data")))
+	tables := map[string]string{"agents.fake": testenv.Command(l.agent)}
+	maps.Copy(tables, l.agents)
+	if err := os.WriteFile(config, []byte(testenv.Config(tables)), 0o600); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(string(data), 0o700); err != nil {
@@ -73,8 +86,9 @@ func (l lab) start(ctx context.Context, token string, command func(port string) 
 	}
 	argv := command(port)
 	s := &server{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), url: "ws://127.0.0.1:" + port + "/", token: token}
-	s.cmd.Dir, s.cmd.Env = l.dir, []string{"HOME=" + l.dir}
+	s.cmd.Dir, s.cmd.Env = l.dir, append([]string{"HOME=" + l.dir}, l.env...)
 	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
+	s.started = time.Now()
 	return s, s.cmd.Start()
 }
 

@@ -104,7 +104,7 @@ func echo(ctx context.Context, l lab) (sample, error) {
 		through, err = c.echoes(someKeys)
 		return through.at(0.5) - direct.at(0.5), err
 	})
-	s.note = fmt.Sprintf("%v through Bridge, %v directly", through.at(0.5), direct.at(0.5))
+	s.figures = []figure{duration("on a bare terminal", direct.at(0.5))}
 	return s, err
 }
 
@@ -132,7 +132,7 @@ func flood(ctx context.Context, l lab) (sample, error) {
 		err = errors.Join(err, <-done)
 		return took, err
 	})
-	s.note = fmt.Sprintf("echo in another terminal: median %v, p99 %v", beside.at(0.5), beside.at(0.99))
+	s.figures = []figure{duration("echo in another terminal: median", beside.at(0.5)), duration("p99", beside.at(0.99))}
 	return s, err
 }
 
@@ -150,7 +150,7 @@ func idle(ctx context.Context, l lab) (sample, error) {
 		after, unread := c.server.processorTime()
 		return after - before, errors.Join(err, unread)
 	})
-	s.note = fmt.Sprintf("%.2f%% of a core", 100*s.time.Seconds()/idleTime.Seconds())
+	s.figures = []figure{{100 * s.time.Seconds() / idleTime.Seconds(), "%.2f%% of a core"}}
 	return s, err
 }
 

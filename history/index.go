@@ -85,14 +85,11 @@ func (s *Store) catchUp(ctx context.Context, lull time.Duration) (err error) {
 	x := s.index
 	x.Lock()
 	defer x.Unlock()
-	var logs []Log
 	if !x.surveyed {
-		logs, err = collect(ctx, s.reader, func(rows *sql.Rows) (log Log, err error) { return log, rows.Scan(&log) },
-			`SELECT num FROM sessions LEFT JOIN indexed ON session = num
-			WHERE EXISTS (SELECT 1 FROM updates WHERE key > (num << 32) + coalesce(seq, 0) AND key < (num + 1) << 32)`)
+		err = s.survey(ctx)
 		x.surveyed = err == nil
 	}
-	for _, log := range append(logs, x.take(lull)...) {
+	for _, log := range x.take(lull) {
 		if err == nil {
 			err = s.indexLog(ctx, log)
 		}
@@ -104,6 +101,23 @@ func (s *Store) catchUp(ctx context.Context, lull time.Duration) (err error) {
 		return fmt.Errorf("update the search index: %w", err)
 	}
 	return nil
+}
+
+// survey finds the logs that an earlier run left ahead of the index.
+func (s *Store) survey(ctx context.Context) error {
+	logs, err := collect(ctx, s.reader, func(rows *sql.Rows) (log Log, err error) {
+		err = rows.Scan(&log)
+		return log, err
+	}, `SELECT num FROM sessions LEFT JOIN indexed ON session = num
+		WHERE EXISTS (SELECT 1 FROM updates WHERE key > (num << 32) + coalesce(seq, 0) AND key < (num + 1) << 32)`)
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	for _, log := range logs {
+		if _, written := s.index.stale[log]; !written {
+			s.index.stale[log] = time.Time{}
+		}
+	}
+	return err
 }
 
 // indexLog adds what is new in one log.

@@ -101,7 +101,7 @@ func (r *run) agentFor(ctx context.Context, p *Provider) (a *agent, unseen int64
 	o.do(func() { dir = o.record.Dir })
 	// The workspaces may have changed, or the directory have become a link.
 	if dir, err = o.hub.enter(dir); err != nil {
-		return nil, 0, err
+		return nil, 0, fmt.Errorf("%w. Mend that, or start a new session", err)
 	}
 	for {
 		var spec Spec

@@ -1,6 +1,11 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
 
 func labelCommand(g *globals) *cobra.Command {
 	var title string
@@ -16,7 +21,7 @@ func labelCommand(g *globals) *cobra.Command {
 				params["title"] = title
 			}
 			if cmd.Flags().Changed("tags") {
-				params["tags"] = append([]string{}, tags...)
+				params["tags"] = slices.DeleteFunc(append([]string{}, tags...), func(tag string) bool { return strings.TrimSpace(tag) == "" })
 			}
 			return g.call(cmd.Context(), "_bridge/session/label", params, nil)
 		},

@@ -122,6 +122,9 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	if err != nil {
 		return err
 	}
+	if workspace.Roots(hub.Workspaces()).Contain(workspace.Resolve(absolute("~"))) {
+		slog.Warn("a workspace holds your home directory, so an agent that works there can read ~/.ssh and your logins; name a project with --workspace")
+	}
 	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), store)
 	for _, a := range agents {
 		front.Agents = append(front.Agents, a.public())

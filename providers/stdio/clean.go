@@ -2,8 +2,9 @@ package stdio
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1" // as encoding/json, but far quicker on a flood of updates
 
 	"acpbridge/acp"
 )
