@@ -1,0 +1,48 @@
+import type { Block } from "../net/protocol.ts";
+
+/** The types that every agent takes, and that can hold no script. */
+const RASTER = /^image\/(png|jpeg|gif|webp)$/;
+/** A larger file, such as a phone's photo, is scaled down. */
+const MAX_BYTES = 1 << 20;
+/** Models see no more than this many pixels a side. */
+const MAX_SIDE = 2000;
+/** With MAX_BYTES, keeps a prompt well within a frame. */
+export const MAX_IMAGES = 10;
+
+/** The address of a block's image, if it is one that may be shown. */
+export function imageSource({ type, mimeType = "", data }: Block): string | undefined {
+  return type === "image" && data && RASTER.test(mimeType) ? `data:${mimeType};base64,${data}` : undefined;
+}
+
+export async function readImage(file: File): Promise<Block> {
+  const bitmap = await createImageBitmap(file).catch(() => {
+    throw new Error(`${file.name} is not an image that this browser can read.`);
+  });
+  const url = RASTER.test(file.type) && file.size <= MAX_BYTES ? await dataUrl(file) : shrink(bitmap);
+  bitmap.close();
+  return {
+    type: "image",
+    mimeType: url.slice("data:".length, url.indexOf(";")),
+    data: url.slice(url.indexOf(",") + 1),
+  };
+}
+
+function dataUrl(file: File): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result as string);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
+  });
+}
+
+function shrink(bitmap: ImageBitmap): string {
+  const scale = Math.min(1, MAX_SIDE / Math.max(bitmap.width, bitmap.height));
+  const [width, height] = [Math.ceil(bitmap.width * scale), Math.ceil(bitmap.height * scale)];
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.fillStyle = "white"; // JPEG has no transparency
+  context.fillRect(0, 0, width, height);
+  context.drawImage(bitmap, 0, 0, width, height);
+  return canvas.toDataURL("image/jpeg", 0.85);
+}

@@ -1,0 +1,83 @@
+import { Code, type RequestId, type Turn } from "./protocol.ts";
+
+interface Failure {
+  code: number;
+  message: string;
+  data?: { bridge?: { turn?: Turn } };
+}
+
+/** Bridge's answer to a request that it refused or could not finish. */
+export class Refusal extends Error {
+  readonly code: number;
+  /** The turn that failed, if a prompt got that far. */
+  readonly turn?: Turn;
+
+  constructor({ code, message, data }: Failure) {
+    super(message);
+    this.code = code;
+    this.turn = data?.bridge?.turn;
+  }
+}
+
+/** The request has no answer, and may or may not have taken effect. */
+export class Disconnected extends Error {
+  constructor() {
+    super("Bridge is not connected.");
+  }
+}
+
+interface Message {
+  id?: RequestId;
+  method?: string;
+  params?: unknown;
+  result?: unknown;
+  error?: Failure;
+}
+
+/** Takes a notification or a request, and reports whether it knows the method. */
+type Receiver = (method: string, params: unknown, id?: RequestId) => boolean;
+
+/** JSON-RPC over one socket. Every call settles, at the latest on close. */
+export class Peer {
+  heardAt = Date.now();
+  readonly #socket: WebSocket;
+  readonly #calls = new Map<RequestId, { resolve(result: unknown): void; reject(error: Error): void }>();
+  #lastId = 0;
+
+  constructor(socket: WebSocket, receive: Receiver) {
+    this.#socket = socket;
+    socket.onmessage = (event: MessageEvent<string>) => {
+      this.heardAt = Date.now();
+      const { id, method, params, result, error }: Message = JSON.parse(event.data);
+      if (method !== undefined) {
+        if (!receive(method, params, id) && id !== undefined) {
+          this.send({ id, error: { code: Code.unknownMethod, message: `Unknown method ${method}` } });
+        }
+      } else if (id !== undefined) {
+        if (error) this.#calls.get(id)?.reject(new Refusal(error));
+        else this.#calls.get(id)?.resolve(result);
+        this.#calls.delete(id);
+      }
+    };
+  }
+
+  call<T>(method: string, params: object): Promise<T> {
+    if (this.#socket.readyState !== WebSocket.OPEN) return Promise.reject(new Disconnected());
+    return new Promise((resolve, reject) => {
+      const id = ++this.#lastId;
+      this.#calls.set(id, { resolve, reject });
+      this.send({ id, method, params });
+    });
+  }
+
+  send(message: Message): void {
+    this.#socket.send(JSON.stringify({ jsonrpc: "2.0", ...message }));
+  }
+
+  close(): void {
+    this.#socket.onopen = this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    for (const call of this.#calls.values()) call.reject(new Disconnected());
+    this.#calls.clear();
+  }
+}

@@ -1,0 +1,30 @@
+import { signal } from "@preact/signals";
+
+/** The URL's fragment: `#session=ID`, with `&seq=N` for a place in it, `#terminal=ID` or `#pair=CODE`. */
+export type Route = Partial<Record<"session" | "seq" | "terminal" | "pair", string>>;
+
+const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+export const route = signal(read());
+
+/** Whether the sidebar is out, on a screen too narrow to keep it so. */
+export const drawer = signal(false);
+
+addEventListener("hashchange", () => {
+  route.value = read();
+  drawer.value = false;
+});
+
+export function href(to: Route): string {
+  return `#${new URLSearchParams(to)}`;
+}
+
+export function go(to: Route): void {
+  location.hash = href(to);
+}
+
+/** Like go, but leaves no way back. */
+export function redirect(to: Route): void {
+  history.replaceState(null, "", href(to));
+  route.value = to;
+}

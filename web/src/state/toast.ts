@@ -1,0 +1,27 @@
+import { signal } from "@preact/signals";
+import { Disconnected } from "../net/peer.ts";
+
+/** Long enough to read two lines. */
+const TOAST_MS = 8_000;
+
+export const toast = signal("");
+let timer: number | undefined;
+
+export function explain(error: unknown): string {
+  const text = (error instanceof Error ? error.message : String(error)).trim();
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Tells the user why what they asked for failed. */
+export function report(error: unknown): void {
+  toast.value = explain(error);
+  clearTimeout(timer);
+  timer = window.setTimeout(() => {
+    toast.value = "";
+  }, TOAST_MS);
+}
+
+/** For work that the next connection repeats: the status already tells of a lost one. */
+export function reportUnlessOffline(error: unknown): void {
+  if (!(error instanceof Disconnected)) report(error);
+}

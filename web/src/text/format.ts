@@ -1,0 +1,34 @@
+import type { Block } from "../net/protocol.ts";
+
+export function baseName(path: string): string {
+  return path.split("/").findLast(Boolean) ?? path;
+}
+
+/** A path as seen from a directory, if it lies inside. */
+export function relative(path: string, dir: string): string {
+  return path.startsWith(`${dir}/`) ? path.slice(dir.length + 1) : path;
+}
+
+export function pretty(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** Blocks as text, with a word for each that has none. */
+export function plain(blocks: Block[]): string {
+  return blocks.map((block) => block.text ?? `[${block.name ?? block.resource?.uri ?? block.type}]`).join(" ");
+}
+
+export function withoutColours(output: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: an escape sequence begins with one
+  return output.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
+}
+
+export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+
+/** The day of a time, as a heading. */
+export function period(at: number): string {
+  const days = Math.ceil((new Date().setHours(0, 0, 0, 0) - at) / 86_400_000);
+  if (days <= 0) return "Today";
+  if (days === 1) return "Yesterday";
+  return days <= 7 ? "Last 7 days" : "Earlier";
+}

@@ -1,0 +1,34 @@
+import type { Chunk, Logged, Update } from "../net/protocol.ts";
+
+/** An update, and the stretch of the log that it covers. */
+export interface Entry {
+  first: number;
+  last: number;
+  at: number;
+  update: Update;
+}
+
+export function entryOf({ update, _meta: { bridge } }: Logged): Entry {
+  return { first: bridge.firstSeq ?? bridge.seq, last: bridge.seq, at: bridge.at, update };
+}
+
+export function isChunk(update: Update): update is Update & Chunk {
+  return ["user_message_chunk", "agent_message_chunk", "agent_thought_chunk"].includes(update.sessionUpdate);
+}
+
+/** The text of a chunk, or undefined for any other update. */
+export function textOf(update: Update): string | undefined {
+  return isChunk(update) && update.content.type === "text" ? (update.content.text ?? "") : undefined;
+}
+
+/** Joined entries stay small enough for a window to let go of a long message in parts. */
+const MAX_JOINED = 4_000;
+
+/** Returns one entry in place of two, if they are neighbouring text of one message. */
+export function join(a: Entry, b: Entry): Entry | undefined {
+  if (!isChunk(a.update) || !isChunk(b.update)) return;
+  if (a.update.sessionUpdate !== b.update.sessionUpdate || a.update.messageId !== b.update.messageId) return;
+  const [head, tail] = [textOf(a.update), textOf(b.update)];
+  if (head === undefined || tail === undefined || head.length + tail.length > MAX_JOINED) return;
+  return { ...a, last: b.last, update: { ...a.update, content: { type: "text", text: head + tail } } };
+}

@@ -1,0 +1,119 @@
+// Folds updates into the rows of a transcript. An item that changes is replaced, so views compare by identity.
+import type { Additions, Block, Chunk, PlanEntry, ToolCall, Update } from "../net/protocol.ts";
+import type { Entry } from "./entry.ts";
+
+export interface Message {
+  kind: "user" | "agent" | "thought" | "notice";
+  first: number;
+  last: number;
+  messageId?: string;
+  blocks: Block[];
+}
+
+export const LARGE_FIELDS = ["content", "rawInput", "rawOutput"] as const;
+
+export interface Tool {
+  kind: "tool";
+  first: number;
+  /** Of each of its updates. */
+  seqs: number[];
+  call: ToolCall;
+  approval?: Additions["approval"];
+  nested: boolean;
+  /** For each field that may have been abridged, the update that has all of it. */
+  cut: Partial<Record<(typeof LARGE_FIELDS)[number], number>>;
+}
+
+export interface Plan {
+  kind: "plan";
+  first: number;
+  entries: PlanEntry[];
+}
+
+export type Item = Message | Tool | Plan;
+
+/** Reports whether the update with this seq went into the item. */
+export function holds(item: Item, seq: number): boolean {
+  if (item.kind === "tool") return item.seqs.includes(seq);
+  return item.first <= seq && seq <= (item.kind === "plan" ? item.first : item.last);
+}
+
+const speakers = { user_message_chunk: "user", agent_message_chunk: "agent", agent_thought_chunk: "thought" } as const;
+
+export class Fold {
+  readonly items: Item[] = [];
+  readonly #tools = new Map<string, number>();
+  /** Where this turn's plan is. */
+  #plan: number | undefined;
+  readonly #open: ToolCall[];
+
+  /** `open` describes calls that may have begun before the first entry. */
+  constructor(entries: Entry[] = [], open: ToolCall[] = []) {
+    this.#open = open;
+    for (const entry of entries) this.add(entry);
+  }
+
+  add(entry: Entry): void {
+    const { update } = entry;
+    switch (update.sessionUpdate) {
+      case "user_message_chunk":
+      case "agent_message_chunk":
+      case "agent_thought_chunk":
+        this.#say(entry, update);
+        break;
+      case "tool_call":
+        this.#tools.delete(update.toolCallId);
+        this.#use(entry.last, update);
+        break;
+      case "tool_call_update":
+        this.#use(entry.last, update);
+        break;
+      case "plan":
+        this.#plan ??= this.items.length;
+        this.items[this.#plan] = {
+          kind: "plan",
+          first: this.items[this.#plan]?.first ?? entry.first,
+          entries: update.entries,
+        };
+        break;
+      case "session_info_update":
+        if (update._meta?.bridge?.turn?.state === "running") this.#plan = undefined;
+    }
+  }
+
+  #say({ first, last }: Entry, { sessionUpdate, messageId, content, _meta }: Update & Chunk): void {
+    const kind = _meta?.bridge?.notice ? "notice" : speakers[sessionUpdate];
+    const before = this.items.at(-1);
+    if (before?.kind !== kind || before.messageId !== messageId) {
+      this.items.push({ kind, first, last, messageId, blocks: [content] });
+      return;
+    }
+    const end = before.blocks.at(-1);
+    const blocks =
+      end?.type === "text" && content.type === "text"
+        ? before.blocks.with(-1, { type: "text", text: (end.text ?? "") + (content.text ?? "") })
+        : [...before.blocks, content];
+    this.items[this.items.length - 1] = { ...before, last, blocks };
+  }
+
+  #use(seq: number, { sessionUpdate: _, _meta, ...fields }: Update & ToolCall): void {
+    const index = this.#tools.get(fields.toolCallId) ?? this.items.length;
+    const before = this.items[index] as Tool | undefined;
+    const cut = { ...before?.cut };
+    for (const field of LARGE_FIELDS) {
+      if (fields[field] === undefined) continue;
+      if (_meta?.bridge?.abridged) cut[field] = seq;
+      else delete cut[field];
+    }
+    this.#tools.set(fields.toolCallId, index);
+    this.items[index] = {
+      kind: "tool",
+      first: before?.first ?? seq,
+      seqs: [...(before?.seqs ?? []), seq],
+      call: { ...(before?.call ?? this.#open.find((call) => call.toolCallId === fields.toolCallId)), ...fields },
+      approval: _meta?.bridge?.approval ?? before?.approval,
+      nested: Boolean(before?.nested || _meta?.bridge?.parent),
+      cut,
+    };
+  }
+}

@@ -1,0 +1,188 @@
+import { signal } from "@preact/signals";
+import type { ToolCall } from "../net/protocol.ts";
+import { type Entry, isChunk, join, textOf } from "./entry.ts";
+import { Fold, type Item } from "./items.ts";
+
+/** How many stored updates are fetched at a time: a few screens. */
+export const PAGE = 200;
+/** Past `max` rows the window lets go of its far end, down to `kept`. This bounds the DOM. */
+const ROWS = { max: 600, kept: 450 };
+/** About how much text costs as much to lay out as a row. */
+const ROW_CHARS = 400;
+/** What an update that adds no row counts for, so that memory is bounded too. */
+const UNSEEN_ROWS = 0.1;
+
+/** Returns up to `limit` stored updates before `beforeSeq`. It may leave out the oldest, but not all. */
+export type History = (beforeSeq: number, limit: number) => Promise<Entry[]>;
+
+export interface View {
+  entries: Entry[];
+  items: Item[];
+  hasOlder: boolean;
+  hasNewer: boolean;
+  /** Whether the change was at the top, so that the reader's distance from the bottom must be kept. */
+  changedAbove: boolean;
+}
+
+/** An unbroken stretch of a session's log, of bounded size, which slides as the reader scrolls. */
+export class LogWindow {
+  readonly view = signal<View>({ entries: [], items: [], hasOlder: false, hasNewer: false, changedAbove: false });
+  /** The last seq that the socket delivered, in the window or not. */
+  head = 0;
+  /** Whether the reader is at the end of the log. */
+  following = true;
+  /** Whether each entry is a row. */
+  raw = false;
+
+  readonly #history: History;
+  #entries: Entry[] = [];
+  #fold = new Fold();
+  #open: ToolCall[] = [];
+  /** What has come live since the fetch in progress began. */
+  #meanwhile: Entry[] = [];
+  #moves: Promise<void> = Promise.resolve();
+  #moving = 0;
+
+  constructor(history: History) {
+    this.#history = history;
+  }
+
+  get busy(): boolean {
+    return this.#moving > 0;
+  }
+
+  get #first(): number {
+    return this.#entries[0]?.first ?? this.head + 1;
+  }
+
+  get #last(): number {
+    return this.#entries.at(-1)?.last ?? this.head;
+  }
+
+  /** Takes entries from the socket. A reader who has scrolled away is never moved by them. */
+  receive(entries: Entry[]): void {
+    for (const entry of entries) {
+      if (entry.last <= this.head) continue;
+      if (entry.first === this.#last + 1) this.#push(entry);
+      else if (this.following) this.#replace([entry]);
+      if (this.busy) this.#meanwhile.push(entry);
+      this.head = entry.last;
+    }
+    this.#trim(this.following ? "top" : "bottom");
+    this.#publish();
+  }
+
+  /** Names the calls that are open, since their first updates may lie before the window. */
+  describe(open: ToolCall[]): void {
+    this.#open = open;
+    this.#replace(this.#entries);
+    this.#publish();
+  }
+
+  clear(): void {
+    this.head = 0;
+    this.following = true;
+    this.#replace([]);
+    this.#publish();
+  }
+
+  older(): Promise<void> {
+    return this.#move(async () => {
+      const first = this.#first;
+      const page = await this.#history(first, PAGE);
+      if (first !== this.#first) return;
+      this.#replace([...page, ...this.#entries]);
+      await this.#publish(true);
+      if (!this.following && this.#trim("bottom")) this.#publish();
+    });
+  }
+
+  newer(): Promise<void> {
+    return this.#move(async () => {
+      const last = this.#last;
+      this.#extend(await this.#range(last + 1, Math.min(last + PAGE, this.head)));
+      await this.#publish();
+      if (this.#trim("top")) this.#publish(true);
+    });
+  }
+
+  /** Moves the window so that it holds `seq`, by default the latest. */
+  reach(seq?: number): Promise<void> {
+    return this.#move(async () => {
+      const wanted = Math.min(seq ?? this.head, this.head);
+      if (wanted < this.#first || wanted > this.#last) {
+        const to = Math.min(wanted + PAGE / 2, this.head);
+        this.#replace(await this.#range(Math.max(1, to - PAGE + 1), to));
+        this.#extend([]);
+      }
+      this.following = seq === undefined;
+      await this.#publish();
+    });
+  }
+
+  /** Runs one move at a time. */
+  #move(move: () => Promise<void>): Promise<void> {
+    this.#moving++;
+    const done = this.#moves.then(move).finally(() => {
+      this.#moving--;
+      this.#meanwhile = [];
+    });
+    this.#moves = done.catch(() => {}); // the caller has the error
+    return done;
+  }
+
+  async #range(from: number, to: number): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for (let before = to + 1; before > from; before = entries[0]?.first ?? from) {
+      const page = await this.#history(before, before - from);
+      if (page.length === 0) break;
+      entries.unshift(...page);
+    }
+    return entries;
+  }
+
+  /** Adds a page, and then what came live during its fetch, as far as they leave no gap. */
+  #extend(page: Entry[]): void {
+    for (const entry of [...page, ...this.#meanwhile]) if (entry.first === this.#last + 1) this.#push(entry);
+  }
+
+  #push(entry: Entry): void {
+    const before = this.#entries.at(-1);
+    const joined = before && join(before, entry);
+    if (joined) this.#entries.pop();
+    this.#entries.push(joined ?? entry);
+    this.#fold.add(entry);
+  }
+
+  #replace(entries: Entry[]): void {
+    this.#entries = entries;
+    this.#fold = new Fold(entries, this.#open);
+  }
+
+  #rows({ update }: Entry): number {
+    if (this.raw || update.sessionUpdate === "tool_call") return 1;
+    if (!isChunk(update)) return UNSEEN_ROWS;
+    // One huge message must not push out everything around it.
+    return 1 + Math.min((textOf(update)?.length ?? 0) / ROW_CHARS, ROWS.kept / 3);
+  }
+
+  #trim(end: "top" | "bottom"): boolean {
+    let rows = this.#entries.reduce((sum, entry) => sum + this.#rows(entry), 0);
+    if (rows <= ROWS.max) return false;
+    while (rows > ROWS.kept) rows -= this.#rows((end === "top" ? this.#entries.shift() : this.#entries.pop()) as Entry);
+    this.#replace(this.#entries);
+    return true;
+  }
+
+  /** Resolves once views have rendered, which they do in a microtask. */
+  #publish(changedAbove = false): Promise<void> {
+    this.view.value = {
+      entries: [...this.#entries],
+      items: [...this.#fold.items],
+      hasOlder: this.#first > 1,
+      hasNewer: this.#last < this.head,
+      changedAbove,
+    };
+    return new Promise((resolve) => queueMicrotask(resolve));
+  }
+}

@@ -1,0 +1,90 @@
+import { Ellipsis, ListTree } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { Chat } from "../state/chat.ts";
+import { place, UNTITLED } from "../state/roster.ts";
+import { href } from "../state/route.ts";
+import { baseName } from "../text/format.ts";
+import { Approvals } from "./Approvals.tsx";
+import { Composer } from "./Composer.tsx";
+import { IconButton } from "./controls.tsx";
+import { editing } from "./Details.tsx";
+import { Header } from "./Header.tsx";
+import { Inspector } from "./Inspector.tsx";
+import { ContextUse } from "./Options.tsx";
+import { Queue } from "./Queue.tsx";
+import { PlanView } from "./Rows.tsx";
+import { Transcript } from "./Transcript.tsx";
+
+export function ChatView({ id }: { id: string }): VNode {
+  const chat = useMemo(() => new Chat(id), [id]);
+  const [raw, setRaw] = useState(false);
+  const [inspected, inspect] = useState<number | undefined>(undefined);
+  useLayoutEffect(() => chat.open(), [chat]);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      if (event.key === "Escape") inspect(undefined);
+      if (event.key !== "." || !(event.metaKey || event.ctrlKey)) return;
+      event.preventDefault();
+      chat.cancel();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [chat]);
+
+  const { cwd, tags = [], usage, turn, plan } = chat.standing.value;
+  const listed = place(id);
+  const title = chat.standing.value.title ?? listed?.title ?? UNTITLED;
+  const [wasListed, setWasListed] = useState(false);
+  useEffect(() => setWasListed((was) => was || Boolean(listed)), [listed]);
+  const failure = wasListed && !listed ? "This session was deleted." : chat.failure.value;
+  const toggleRaw = () => {
+    chat.log.raw = !raw;
+    chat.log.receive([]); // rows are counted differently now
+    setRaw(!raw);
+  };
+
+  if (failure) {
+    return (
+      <main>
+        <Header title="Session" />
+        <div class="blank">
+          <h2>{failure}</h2>
+          <a class="button" href={href({})}>
+            Start a new one
+          </a>
+        </div>
+      </main>
+    );
+  }
+  return (
+    <>
+      <main>
+        <Header
+          title={title}
+          detail={<span title={cwd}>{[baseName(cwd), ...tags.map((tag) => `#${tag}`)].join("  ")}</span>}
+        >
+          {usage && <ContextUse usage={usage} />}
+          <IconButton icon={ListTree} label="Raw timeline" pressed={raw} onClick={toggleRaw} />
+          <IconButton
+            icon={Ellipsis}
+            label="Session details"
+            onClick={() => {
+              editing.value = { kind: "session", id, title, cwd, tags };
+            }}
+          />
+        </Header>
+        <Transcript chat={chat} raw={raw} inspected={inspected} onInspect={inspect} />
+        <div class="dock">
+          {turn && plan.some(({ status }) => status !== "completed") && <PlanView entries={plan} open={false} />}
+          <Approvals chat={chat} />
+          <Queue chat={chat} />
+          <Composer chat={chat} />
+        </div>
+      </main>
+      {inspected !== undefined && (
+        <Inspector key={inspected} chat={chat} seq={inspected} onClose={() => inspect(undefined)} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+// What messages and tool calls hold, other than Markdown.
+import { Paperclip } from "lucide-preact";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { imageSource } from "../browser/images.ts";
+import type { Block, Diff } from "../net/protocol.ts";
+import { diffLines } from "../text/diff.ts";
+import { plain, relative } from "../text/format.ts";
+import { useLimit } from "./controls.tsx";
+import { Link } from "./Markdown.tsx";
+
+/** A few screens of a pasted log. */
+const STEP_CHARS = 10_000;
+
+export function PlainText({ text }: { text: string }): VNode {
+  const [limit, more] = useLimit(text.length, STEP_CHARS, "characters");
+  return (
+    <div class="plain">
+      {text.slice(0, limit)}
+      {more}
+    </div>
+  );
+}
+
+/** A block that is not text. */
+export function Attachment({ block }: { block: Block }): VNode {
+  const source = useMemo(() => imageSource(block), [block]);
+  if (source) return <img class="picture" src={source} alt="Attachment" />;
+  const uri = block.uri ?? block.resource?.uri ?? "";
+  return (
+    <div class="attachment">
+      <Paperclip />
+      <Link to={uri}>{block.name ?? (uri || plain([block]))}</Link>
+    </div>
+  );
+}
+
+/** `lines` is how many are shown at first. */
+export function DiffView({ diff, cwd, lines: step }: { diff: Diff; cwd: string; lines: number }): VNode {
+  const lines = useMemo(() => diffLines(diff.oldText ?? "", diff.newText), [diff.oldText, diff.newText]);
+  const [limit, more] = useLimit(lines.length, step, "lines");
+  const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
+  return (
+    <div class="code diff">
+      <div class="code-header">
+        <span title={diff.path}>{relative(diff.path, cwd)}</span>
+        <span class="counts">
+          <ins>+{count("added")}</ins> <del>−{count("removed")}</del>
+        </span>
+      </div>
+      <pre>
+        {lines.slice(0, limit).map(({ kind, text }, index) => (
+          <div key={index} class={kind}>
+            <PlainText text={text} />
+          </div>
+        ))}
+      </pre>
+      {more}
+    </div>
+  );
+}

@@ -1,0 +1,121 @@
+import { signal } from "@preact/signals";
+import { Download, Trash2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { call } from "../net/connection.ts";
+import { Draft } from "../state/draft.ts";
+import { exportSession } from "../state/export.ts";
+import type { Place } from "../state/roster.ts";
+import { redirect, route } from "../state/route.ts";
+import { report } from "../state/toast.ts";
+import { Modal, PanelHeader } from "./controls.tsx";
+
+type Subject = Pick<Place, "kind" | "id" | "title" | "cwd" | "tags">;
+
+/** The session or terminal whose details are open. */
+export const editing = signal<Subject | undefined>(undefined);
+
+function close(): void {
+  editing.value = undefined;
+}
+
+function label({ kind, id, title: before }: Subject, title: string, tags: string[]): Promise<unknown> {
+  if (kind === "terminal") return call("_bridge/terminal/tag", { terminalId: id, tags });
+  // An untouched placeholder must not become the title, which the first prompt would then not set.
+  return call("_bridge/session/label", { sessionId: id, tags, title: title === before ? undefined : title });
+}
+
+async function remove({ kind, id }: Subject): Promise<void> {
+  await (kind === "session"
+    ? call("session/delete", { sessionId: id })
+    : call("_bridge/terminal/close", { terminalId: id }));
+  new Draft(id).clear();
+  if (route.value[kind] === id) redirect({});
+}
+
+export function Details({ subject }: { subject: Subject }): VNode {
+  const [title, setTitle] = useState(subject.title);
+  const [tags, setTags] = useState(subject.tags.join(", "));
+  const [confirming, setConfirming] = useState(false);
+  const isSession = subject.kind === "session";
+  const save = (event: Event) => {
+    event.preventDefault();
+    const list = tags.split(",").map((tag) => tag.trim().replace(/^#/, ""));
+    label(subject, title.trim(), list.filter(Boolean)).then(close, report);
+  };
+  if (confirming) {
+    const question = isSession ? "Delete this session?" : "Close this terminal?";
+    return (
+      <Modal key="confirm" label={question} look="sheet" onClose={close}>
+        <PanelHeader title={question} onClose={close} />
+        <div class="panel-body">
+          <p>
+            {isSession
+              ? `“${subject.title}” and its history will be gone for good.`
+              : "Whatever runs in it will be ended."}
+          </p>
+          <div class="buttons">
+            <button type="button" class="button" onClick={() => setConfirming(false)}>
+              Keep it
+            </button>
+            <button type="button" class="button destructive" onClick={() => remove(subject).then(close, report)}>
+              {isSession ? "Delete for good" : "End it"}
+            </button>
+          </div>
+        </div>
+      </Modal>
+    );
+  }
+  return (
+    <Modal label="Details" look="sheet" onClose={close}>
+      <PanelHeader title={isSession ? "Session" : "Terminal"} onClose={close} />
+      <form class="panel-body" onSubmit={save}>
+        {isSession && (
+          <label class="field">
+            Title
+            <input required value={title} onInput={(event) => setTitle(event.currentTarget.value)} />
+          </label>
+        )}
+        <label class="field">
+          Tags
+          <input
+            placeholder="Separated by commas"
+            autocapitalize="none"
+            value={tags}
+            onInput={(event) => setTags(event.currentTarget.value)}
+          />
+        </label>
+        <div class="field">
+          Folder<span class="mono">{subject.cwd}</span>
+        </div>
+        {isSession && (
+          <div class="field">
+            Export
+            <div class="buttons start">
+              {(["md", "json"] as const).map((format) => (
+                <button
+                  type="button"
+                  key={format}
+                  class="button"
+                  onClick={() => exportSession(subject.id, subject.title, format).catch(report)}
+                >
+                  <Download />
+                  {format === "md" ? "Markdown" : "JSON"}
+                </button>
+              ))}
+            </div>
+          </div>
+        )}
+        <div class="buttons apart">
+          <button type="button" class="button danger" onClick={() => setConfirming(true)}>
+            <Trash2 />
+            {isSession ? "Delete" : "Close terminal"}
+          </button>
+          <button type="submit" class="button primary">
+            Save
+          </button>
+        </div>
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,64 @@
+import { CornerLeftUp, Folder, FolderRoot } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Directory } from "../net/protocol.ts";
+import { Modal, PanelHeader, useLimit } from "./controls.tsx";
+import { useCall } from "./useCall.ts";
+
+/** A few screens of folders. */
+const STEP_ROWS = 200;
+
+interface Props {
+  start: string;
+  workspaces: string[];
+  onPick(path: string): void;
+  onClose(): void;
+}
+
+export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNode {
+  const [path, setPath] = useState(start);
+  const { result, error } = useCall<Directory>("_bridge/directories", { path }, 80);
+  const names = result?.directories ?? [];
+  const [limit, more] = useLimit(names.length, STEP_ROWS, "folders");
+  const row = (Icon: typeof Folder, name: string, to: string) => (
+    <li key={to}>
+      <button type="button" onClick={() => setPath(to)}>
+        <Icon />
+        <span class="title">{name}</span>
+      </button>
+    </li>
+  );
+  return (
+    <Modal label="Choose a folder" look="sheet" onClose={onClose}>
+      <PanelHeader title="Choose a folder" onClose={onClose} />
+      <div class="panel-body">
+        <label class="field">
+          Path
+          <input
+            class="mono"
+            autocapitalize="none"
+            value={path}
+            onInput={(event) => setPath(event.currentTarget.value)}
+          />
+        </label>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
+        <ul class="folders">
+          {result?.parent
+            ? row(CornerLeftUp, "Up one folder", result.parent)
+            : workspaces.filter((root) => root !== result?.path).map((root) => row(FolderRoot, root, root))}
+          {names.slice(0, limit).map((name) => row(Folder, name, `${result?.path.replace(/\/$/, "")}/${name}`))}
+          {more && <li>{more}</li>}
+        </ul>
+        <div class="buttons">
+          <button type="button" class="button primary" disabled={!result} onClick={() => onPick(path)}>
+            Use this folder
+          </button>
+        </div>
+      </div>
+    </Modal>
+  );
+}

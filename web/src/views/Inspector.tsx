@@ -1,0 +1,111 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { roomForInspector } from "../browser/viewport.ts";
+import type { ToolCall, ToolContent } from "../net/protocol.ts";
+import type { Chat } from "../state/chat.ts";
+import { report } from "../state/toast.ts";
+import { pretty, withoutColours } from "../text/format.ts";
+import { holds, LARGE_FIELDS, type Tool } from "../timeline/items.ts";
+import { Code } from "./Code.tsx";
+import { Attachment, DiffView } from "./Content.tsx";
+import { CopyButton, Modal, PanelHeader, useLimit } from "./controls.tsx";
+import { ToolStatus } from "./Rows.tsx";
+
+/** How much of a call's output is laid out at first. */
+const STEP = { lines: 200, parts: 20 };
+
+async function fetchWhole(chat: Chat, { cut }: Tool): Promise<Partial<ToolCall>> {
+  const whole: Record<string, unknown> = {};
+  for (const seq of new Set(Object.values(cut))) {
+    const call = (await chat.whole(seq)).update as ToolCall;
+    for (const field of LARGE_FIELDS) if (cut[field] === seq) whole[field] = call[field];
+  }
+  return whole;
+}
+
+function Output({ part, cwd }: { part: ToolContent; cwd: string }): VNode | null {
+  if (part.type === "diff") return <DiffView diff={part} cwd={cwd} lines={STEP.lines} />;
+  if (part.type !== "content") return null;
+  const text = part.content.text ?? part.content.resource?.text;
+  return text === undefined ? <Attachment block={part.content} /> : <Code label="Output" text={withoutColours(text)} />;
+}
+
+function Details({ chat, tool }: { chat: Chat; tool: Tool }): VNode {
+  const [whole, setWhole] = useState<{ of: string; fields?: Partial<ToolCall> } | undefined>(undefined);
+  const cut = Object.values(tool.cut).join();
+  const asked = whole?.of === cut ? whole : undefined;
+  const call = { ...tool.call, ...asked?.fields };
+  const [limit, more] = useLimit(call.content?.length ?? 0, STEP.parts, "parts");
+  const load = async () => {
+    setWhole({ of: cut });
+    try {
+      setWhole({ of: cut, fields: await fetchWhole(chat, tool) });
+    } catch (error) {
+      setWhole(undefined);
+      report(error);
+    }
+  };
+  return (
+    <div class="panel-body">
+      <h3>{call.title}</h3>
+      <dl>
+        <dt>Name</dt>
+        <dd class="mono">{call.name ?? call.kind ?? "other"}</dd>
+        <dt>ID</dt>
+        <dd class="mono">
+          <span class="title">{call.toolCallId}</span>
+          <CopyButton label="Copy ID" text={call.toolCallId} />
+        </dd>
+        <dt>Status</dt>
+        <dd>
+          <ToolStatus tool={tool} />
+        </dd>
+        {tool.approval && (
+          <>
+            <dt>Approval</dt>
+            <dd>{tool.approval.choice?.name ?? tool.approval.state}</dd>
+          </>
+        )}
+      </dl>
+      {cut && !asked?.fields && (
+        <p class="callout">
+          This is shortened.
+          <button type="button" class="button" disabled={Boolean(asked)} onClick={load}>
+            Load the full output
+          </button>
+        </p>
+      )}
+      {call.rawInput !== undefined && <Code label="Arguments" language="json" text={pretty(call.rawInput)} />}
+      {call.content?.slice(0, limit).map((part, index) => (
+        <Output key={index} part={part} cwd={chat.standing.value.cwd} />
+      ))}
+      {more}
+      {call.rawOutput !== undefined && <Code label="Result" language="json" text={pretty(call.rawOutput)} />}
+    </div>
+  );
+}
+
+/** Shows the tool call that the update `seq` belongs to. */
+export function Inspector({ chat, seq, onClose }: { chat: Chat; seq: number; onClose(): void }): VNode | null {
+  const [kept] = useState<{ tool?: Tool }>({}); // for when the window slides past it
+  const item = chat.log.view.value.items.find((candidate) => holds(candidate, seq));
+  if (item?.kind === "tool") kept.tool = item;
+  if (!kept.tool) return null;
+  const content = (
+    <>
+      <PanelHeader title="Tool call" onClose={onClose} />
+      <Details chat={chat} tool={kept.tool} />
+    </>
+  );
+  if (roomForInspector.value)
+    return (
+      <aside class="inspector" aria-label="Inspector">
+        {content}
+      </aside>
+    );
+  return (
+    <Modal label="Inspector" look="sheet" onClose={onClose}>
+      {content}
+    </Modal>
+  );
+}

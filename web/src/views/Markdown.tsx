@@ -1,0 +1,95 @@
+// Tokens become elements directly. No HTML is parsed, and no attribute is copied unchecked.
+import type { Token } from "markdown-it";
+import { type ComponentChildren, h, type VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { MarkdownStream, type Section } from "../text/markdown.ts";
+import { Code } from "./Code.tsx";
+import { useLimit } from "./controls.tsx";
+
+/** More than a model writes in one message; the rest is shown on request. */
+const STEP_CHARS = 100_000;
+/** What a block of nothing but markup may add to the DOM before it is shown as plain text. */
+const MAX_TOKENS = 10_000;
+
+export function Link({ to, children }: { to: string; children: ComponentChildren }): VNode {
+  if (!/^(https?:\/\/|mailto:)/i.test(to)) return <span title={to}>{children}</span>;
+  return (
+    <a href={to} title={to} target="_blank" rel="noopener noreferrer">
+      {children}
+    </a>
+  );
+}
+
+const attribute = (token: Token, name: string): string => String(token.attrGet(name) ?? "");
+
+function leaf(token: Token): ComponentChildren {
+  switch (token.type) {
+    case "inline":
+      return (token.children?.length ?? 0) > MAX_TOKENS ? token.content : elements(token.children ?? []);
+    case "fence":
+    case "code_block":
+      return <Code text={token.content} language={token.info.trim().split(/\s/, 1)[0]} />;
+    case "code_inline":
+      return <code>{token.content}</code>;
+    case "softbreak":
+    case "hardbreak":
+      return <br />;
+    case "hr":
+      return <hr />;
+    case "image": {
+      const source = attribute(token, "src");
+      if (source.startsWith("data:image/")) return <img src={source} alt={token.content} />;
+      return <Link to={source}>Image: {token.content || source}</Link>; // fetching it would tell its host
+    }
+    default:
+      return token.content;
+  }
+}
+
+function branch(token: Token, children: ComponentChildren[]): ComponentChildren {
+  if (token.hidden) return children;
+  switch (token.tag) {
+    case "a":
+      return <Link to={attribute(token, "href")}>{children}</Link>;
+    case "ol":
+      return <ol start={Number(attribute(token, "start") || 1)}>{children}</ol>;
+    case "table":
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+      return <table tabIndex={0}>{children}</table>;
+    default:
+      return h(token.tag, { class: attribute(token, "style").match(/center|right/)?.[0] }, children);
+  }
+}
+
+function elements(tokens: Token[]): ComponentChildren[] {
+  const root: ComponentChildren[] = [];
+  const open: { token: Token; children: ComponentChildren[] }[] = [];
+  for (const token of tokens) {
+    if (token.nesting > 0) {
+      open.push({ token, children: [] });
+      continue;
+    }
+    const closed = token.nesting < 0 ? open.pop() : undefined;
+    (open.at(-1)?.children ?? root).push(closed ? branch(closed.token, closed.children) : leaf(token));
+  }
+  return root;
+}
+
+function Part({ section }: { section: Section }): VNode {
+  return useMemo(() => <>{elements(section)}</>, [section]);
+}
+
+export function Markdown({ text }: { text: string }): VNode {
+  const stream = useMemo(() => new MarkdownStream(), []);
+  const [limit, more] = useLimit(text.length, STEP_CHARS, "characters");
+  const shown = text.slice(0, limit);
+  const sections = useMemo(() => stream.parse(shown), [stream, shown]);
+  return (
+    <div class="prose">
+      {sections.map((section, index) => (
+        <Part key={index} section={section} />
+      ))}
+      {more}
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { checkToken, deviceName, pair, revoked, token } from "../net/pairing.ts";
+import { redirect, route } from "../state/route.ts";
+import { explain } from "../state/toast.ts";
+
+export function Pairing(): VNode {
+  const [code, setCode] = useState("");
+  const [name, setName] = useState(deviceName);
+  const [error, setError] = useState("");
+  const [busy, setBusy] = useState(false);
+  const redeem = async (entered: string) => {
+    setBusy(true);
+    // A whole link may have been pasted.
+    await pair(entered.replace(/.*#pair=/, ""), name).catch((failure) => setError(explain(failure)));
+    setBusy(false);
+  };
+
+  const linked = route.value.pair;
+  useEffect(() => {
+    if (linked === undefined) return;
+    void (async () => {
+      if (token.peek()) await checkToken();
+      if (!token.peek()) await redeem(linked); // a device that is paired does not become a second one
+      redirect({}); // the code leaves the address bar and the history
+    })();
+  }, [linked]);
+
+  return (
+    <main class="page">
+      <form
+        class="pairing"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void redeem(code);
+        }}
+      >
+        <img src="icon.svg" alt="" />
+        <h1>Pair this device</h1>
+        {revoked.value && <p class="callout">This device's access was revoked.</p>}
+        <p>
+          Run <code>bridge pair</code> on your computer, then scan its QR code or type the code here.
+        </p>
+        <label class="field">
+          Pairing code
+          <input
+            class="mono pairing-code"
+            required
+            placeholder="ABCD-EFGH-JKLM"
+            autocomplete="one-time-code"
+            autocapitalize="characters"
+            spellcheck={false}
+            value={code}
+            onInput={(event) => setCode(event.currentTarget.value)}
+          />
+        </label>
+        <label class="field">
+          Device name
+          <input required value={name} onInput={(event) => setName(event.currentTarget.value)} />
+        </label>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
+        <button type="submit" class="button primary" disabled={busy}>
+          {busy ? "Pairing…" : "Pair"}
+        </button>
+      </form>
+    </main>
+  );
+}

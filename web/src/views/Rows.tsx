@@ -1,0 +1,278 @@
+// The rows of a transcript.
+import {
+  ArrowRightLeft,
+  Brain,
+  Check,
+  ChevronRight,
+  Circle,
+  CircleCheck,
+  CircleDot,
+  FileText,
+  Globe,
+  Info,
+  LoaderCircle,
+  type LucideIcon,
+  Pencil,
+  Search,
+  SquareTerminal,
+  Trash2,
+  Wrench,
+  X,
+} from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Block, PlanEntry } from "../net/protocol.ts";
+import { plain, pretty } from "../text/format.ts";
+import type { Entry } from "../timeline/entry.ts";
+import type { Item, Tool } from "../timeline/items.ts";
+import { Code } from "./Code.tsx";
+import { Attachment, DiffView, PlainText } from "./Content.tsx";
+import { CopyButton } from "./controls.tsx";
+import { Markdown } from "./Markdown.tsx";
+
+/** A transcript gives a glance at a change; the inspector has the rest. */
+const GLANCE = { lines: 12, parts: 4, chars: 200 };
+
+const toolIcons = new Map<string | undefined, LucideIcon>([
+  ["read", FileText],
+  ["edit", Pencil],
+  ["delete", Trash2],
+  ["move", ArrowRightLeft],
+  ["search", Search],
+  ["execute", SquareTerminal],
+  ["think", Brain],
+  ["fetch", Globe],
+]);
+
+export function ToolStatus({ tool: { call, approval } }: { tool: Tool }): VNode {
+  if (approval?.state === "open")
+    return (
+      <span class="status waiting">
+        <CircleDot />
+        Needs approval
+      </span>
+    );
+  if (approval?.choice?.kind.startsWith("reject"))
+    return (
+      <span class="status failed">
+        <X />
+        Rejected
+      </span>
+    );
+  switch (call.status) {
+    case "completed":
+      return (
+        <span class="status done">
+          <Check />
+          <span>Completed</span>
+        </span>
+      );
+    case "failed":
+      return (
+        <span class="status failed">
+          <X />
+          Failed
+        </span>
+      );
+    case "in_progress":
+      return (
+        <span class="status">
+          <LoaderCircle class="spin" />
+          Running
+        </span>
+      );
+    default:
+      return (
+        <span class="status">
+          <Circle />
+          Pending
+        </span>
+      );
+  }
+}
+
+interface RowProps {
+  item: Item;
+  cwd: string;
+  selected: boolean;
+  /** Whether a search led here. */
+  found: boolean;
+  onInspect(seq: number): void;
+}
+
+function ToolRow({ tool, cwd, selected, onInspect }: Omit<RowProps, "item" | "found"> & { tool: Tool }): VNode {
+  const { kind, title, name, content = [] } = tool.call;
+  const Icon = toolIcons.get(kind) ?? Wrench;
+  const seen = content.filter((part) => part.type === "diff" || part.content?.type === "image");
+  return (
+    <>
+      <button
+        type="button"
+        class={tool.nested ? "tool-call nested" : "tool-call"}
+        aria-expanded={selected}
+        onClick={() => onInspect(tool.first)}
+      >
+        <Icon />
+        <span class={kind === "execute" ? "title mono" : "title"}>
+          {(title ?? name ?? "Tool call").slice(0, GLANCE.chars)}
+        </span>
+        <ToolStatus tool={tool} />
+      </button>
+      {tool.approval?.state !== "open" &&
+        seen
+          .slice(0, GLANCE.parts)
+          .map((part, index) =>
+            part.type === "diff" ? (
+              <DiffView key={index} diff={part} cwd={cwd} lines={GLANCE.lines} />
+            ) : (
+              <Attachment key={index} block={part.content} />
+            ),
+          )}
+    </>
+  );
+}
+
+/** Renders its content only while open. */
+function Disclosure({
+  summary,
+  open = false,
+  children,
+}: {
+  summary: ComponentChildren;
+  open?: boolean;
+  children(): ComponentChildren;
+}): VNode {
+  const [chosen, choose] = useState<boolean | undefined>(undefined);
+  return (
+    <details open={chosen ?? open} onToggle={(event) => choose(event.currentTarget.open)}>
+      <summary>
+        <ChevronRight class="chevron" />
+        {summary}
+      </summary>
+      {(chosen ?? open) && children()}
+    </details>
+  );
+}
+
+export function Blocks({ blocks, as: Text }: { blocks: Block[]; as: (props: { text: string }) => VNode }): VNode {
+  return (
+    <>
+      {blocks.map((block, index) =>
+        block.type === "text" ? <Text key={index} text={block.text ?? ""} /> : <Attachment key={index} block={block} />,
+      )}
+    </>
+  );
+}
+
+const stepIcons = { pending: Circle, in_progress: CircleDot, completed: CircleCheck };
+
+export function PlanView({ entries, open }: { entries: PlanEntry[]; open: boolean }): VNode {
+  const done = entries.filter(({ status }) => status === "completed").length;
+  const current = entries.find(({ status }) => status === "in_progress");
+  const summary = (
+    <>
+      <b>Plan</b>
+      <span class="title">
+        {done} of {entries.length} done{current && !open && ` · ${current.content}`}
+      </span>
+    </>
+  );
+  return (
+    <div class="plan-card">
+      <Disclosure summary={summary} open={open}>
+        {() => (
+          <ol>
+            {entries.map(({ content, status }, index) => {
+              const Icon = stepIcons[status] ?? Circle;
+              return (
+                <li key={index} class={status}>
+                  <Icon role="img" aria-label={status.replace("_", " ")} />
+                  {content}
+                </li>
+              );
+            })}
+          </ol>
+        )}
+      </Disclosure>
+    </div>
+  );
+}
+
+function body({ item, found, ...props }: RowProps): VNode {
+  switch (item.kind) {
+    case "user":
+      return (
+        <div class="bubble">
+          <Blocks blocks={item.blocks} as={PlainText} />
+        </div>
+      );
+    case "agent":
+      return (
+        <>
+          <Blocks blocks={item.blocks} as={Markdown} />
+          <div class="row-actions">
+            <CopyButton label="Copy message" text={plain(item.blocks)} />
+          </div>
+        </>
+      );
+    case "thought":
+      return (
+        <Disclosure summary="Thinking" open={found}>
+          {() => <Blocks blocks={item.blocks} as={Markdown} />}
+        </Disclosure>
+      );
+    case "notice":
+      return (
+        <>
+          <Info />
+          <Blocks blocks={item.blocks} as={Markdown} />
+        </>
+      );
+    case "plan":
+      return <PlanView entries={item.entries} open />;
+    case "tool":
+      return <ToolRow tool={item} {...props} />;
+  }
+}
+
+export function Row({ item, cwd, selected, found, onInspect }: RowProps): VNode {
+  return useMemo(
+    () => (
+      <div class={`row ${item.kind}${found ? " found" : ""}`}>{body({ item, cwd, selected, found, onInspect })}</div>
+    ),
+    [item, cwd, selected, found, onInspect],
+  );
+}
+
+function gist({ update }: Entry): string {
+  if ("currentModeId" in update) return update.currentModeId;
+  if ("toolCallId" in update) return update.title ?? update.status ?? "";
+  if ("messageId" in update) return plain([update.content]);
+  const turn = update._meta?.bridge?.turn;
+  return turn ? `turn ${turn.state}` : "";
+}
+
+export function RawRow({ entry }: { entry: Entry }): VNode {
+  return useMemo(() => {
+    const summary = (
+      <>
+        <span class="seq">{entry.first === entry.last ? entry.last : `${entry.first}–${entry.last}`}</span>
+        <b>{entry.update.sessionUpdate}</b>
+        <span class="title">{gist(entry).slice(0, GLANCE.chars)}</span>
+      </>
+    );
+    return (
+      <div class="row raw">
+        <Disclosure summary={summary}>
+          {() => (
+            <Code
+              label={`Update of ${new Date(entry.at).toLocaleString()}`}
+              language="json"
+              text={pretty(entry.update)}
+            />
+          )}
+        </Disclosure>
+      </div>
+    );
+  }, [entry]);
+}

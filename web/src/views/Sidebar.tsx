@@ -1,0 +1,140 @@
+import { Ellipsis, Search, SquarePen, SquareTerminal } from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { status } from "../net/connection.ts";
+import type { Hit } from "../net/protocol.ts";
+import { isWaiting, listed, type Place, places, UNTITLED } from "../state/roster.ts";
+import { drawer, href, route } from "../state/route.ts";
+import { baseName, period } from "../text/format.ts";
+import { IconButton, useLimit } from "./controls.tsx";
+import { editing } from "./Details.tsx";
+import { State } from "./State.tsx";
+import { useCall } from "./useCall.ts";
+
+/** A pause in typing. */
+const SEARCH_MS = 150;
+/** A few screens of sessions. */
+const STEP_ROWS = 50;
+
+const statusWords = { connecting: "Connecting…", online: "Connected", reconnecting: "Reconnecting…" };
+
+function closeDrawer(): void {
+  drawer.value = false;
+}
+
+function Hits({ query }: { query: string }): VNode {
+  const { result, error } = useCall<{ hits: Hit[] }>("_bridge/search", { query }, SEARCH_MS);
+  if (status.value !== "online") return <p class="hint">Search needs a connection.</p>;
+  if (!result?.hits.length) return <p class="hint">{error ?? (result ? "Nothing found." : "Searching…")}</p>;
+  return (
+    <ul aria-label="Search results">
+      {result.hits.map(({ sessionId, seq, title, snippet, match }, index) => {
+        const at = Math.max(snippet.indexOf(match), 0);
+        return (
+          <li key={index} class="place">
+            <a href={href({ session: sessionId, seq: String(seq) })} onClick={closeDrawer}>
+              <span class="title">{title || UNTITLED}</span>
+              <span class="snippet">
+                {snippet.slice(0, at)}
+                <mark>{snippet.slice(at, at + match.length)}</mark>
+                {snippet.slice(at + match.length)}
+              </span>
+            </a>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function PlaceRow({ place }: { place: Place }): VNode {
+  const { kind, id, title, cwd, agent, tags } = place;
+  return (
+    <li class="place">
+      <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined} onClick={closeDrawer}>
+        <span class="title">
+          {kind === "terminal" && <SquareTerminal />}
+          {title}
+        </span>
+        <span class="about">
+          <State place={place} />
+          <span class="title">
+            {[baseName(cwd), agent, ...tags.map((tag) => `#${tag}`)].filter(Boolean).join(" · ")}
+          </span>
+        </span>
+      </a>
+      <IconButton
+        icon={Ellipsis}
+        label={`Details of ${title}`}
+        onClick={() => {
+          editing.value = place;
+        }}
+      />
+    </li>
+  );
+}
+
+function Places(): VNode {
+  const rest = places.value.filter((place) => !isWaiting(place));
+  const sessions = rest.filter(({ kind }) => kind === "session");
+  const [limit, more] = useLimit(sessions.length, STEP_ROWS, "sessions");
+  const groups = new Map([
+    ["Waiting for you", places.value.filter(isWaiting)],
+    ["Terminals", rest.filter(({ kind }) => kind === "terminal")],
+  ]);
+  for (const session of sessions.slice(0, limit)) {
+    const heading = period(session.at);
+    groups.set(heading, [...(groups.get(heading) ?? []), session]);
+  }
+  return (
+    <>
+      {[...groups].map(
+        ([heading, members]) =>
+          members.length > 0 && (
+            <div key={heading}>
+              <h2>{heading}</h2>
+              <ul aria-label={heading}>
+                {members.map((place) => (
+                  <PlaceRow key={place.id} place={place} />
+                ))}
+              </ul>
+            </div>
+          ),
+      )}
+      {more}
+      {listed.value && places.value.length === 0 && <p class="hint">Your sessions will be listed here.</p>}
+    </>
+  );
+}
+
+export function Sidebar(): VNode {
+  const [query, setQuery] = useState("");
+  return (
+    <nav class="sidebar" aria-label="Sessions and terminals">
+      <div class="brand">
+        <img src="icon.svg" alt="" />
+        Bridge
+      </div>
+      <a class="new" href={href({})} onClick={closeDrawer}>
+        <SquarePen />
+        New session
+      </a>
+      <label class="search">
+        <Search />
+        <input
+          id="search"
+          type="search"
+          aria-label="Search"
+          placeholder="Search"
+          value={query}
+          onInput={(event) => setQuery(event.currentTarget.value)}
+        />
+      </label>
+      <div class="places">{query.trim() ? <Hits query={query} /> : <Places />}</div>
+      <p class={`link ${status.value}`} role="status">
+        <i class="dot" />
+        {statusWords[status.value]}
+      </p>
+    </nav>
+  );
+}

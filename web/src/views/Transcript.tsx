@@ -1,0 +1,116 @@
+import { ArrowDown } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { Chat } from "../state/chat.ts";
+import { type Outgoing, outbox, resend, settle } from "../state/outbox.ts";
+import { redirect, route } from "../state/route.ts";
+import { report } from "../state/toast.ts";
+import { baseName } from "../text/format.ts";
+import { holds } from "../timeline/items.ts";
+import { PlainText } from "./Content.tsx";
+import { IconButton } from "./controls.tsx";
+import { Blocks, RawRow, Row } from "./Rows.tsx";
+import { useScrolling } from "./useScrolling.ts";
+
+function Unsent({ chat, outgoing: { promptId, prompt, refusal } }: { chat: Chat; outgoing: Outgoing }): VNode {
+  const edit = () => {
+    chat.draft.restore(prompt);
+    settle(promptId);
+  };
+  return (
+    <div class="row user unsent">
+      <div class="bubble">
+        <Blocks blocks={prompt} as={PlainText} />
+      </div>
+      {refusal ? (
+        <p role="alert">
+          Not sent. {refusal}{" "}
+          <button type="button" onClick={() => resend(promptId)}>
+            Retry
+          </button>
+          <button type="button" onClick={edit}>
+            Edit
+          </button>
+        </p>
+      ) : (
+        <p>{chat.live.value ? "Sending…" : "Will be sent when Bridge is back"}</p>
+      )}
+    </div>
+  );
+}
+
+interface Props {
+  chat: Chat;
+  raw: boolean;
+  inspected?: number;
+  onInspect(seq: number): void;
+}
+
+export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
+  const view = chat.log.view.value;
+  const { cwd, turn } = chat.standing.value;
+  const live = chat.live.value;
+  const unsent = outbox.value.filter(({ sessionId }) => sessionId === chat.id);
+  const { scroller, away, onScroll } = useScrolling(chat.log, view, live);
+  const [found, setFound] = useState({ seq: 0 });
+
+  const sought = Number(route.value.seq);
+  useEffect(() => {
+    if (!sought || !live) return;
+    redirect({ session: chat.id }); // so that the same hit can be chosen again
+    chat.log.reach(sought).then(() => setFound({ seq: sought }), report);
+  }, [chat, sought, live]);
+  useEffect(() => {
+    const row = scroller.current?.querySelector(".found");
+    row?.scrollIntoView({ block: row.clientHeight < innerHeight / 2 ? "center" : "start" });
+    if (row) onScroll();
+  }, [found]);
+
+  const empty = chat.loaded.value && !raw && view.items.length + unsent.length === 0 && !view.hasOlder;
+  return (
+    <div class="transcript">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
+      <section class="scroller" aria-label="Transcript" tabIndex={0} ref={scroller} onScroll={onScroll}>
+        <div class="column">
+          {view.hasOlder && (
+            <p class="edge">{live ? "Loading earlier messages…" : "Earlier messages need a connection"}</p>
+          )}
+          {raw
+            ? view.entries.map((entry) => <RawRow key={entry.first} entry={entry} />)
+            : view.items.map((item) => (
+                <Row
+                  key={item.first}
+                  item={item}
+                  cwd={cwd}
+                  selected={holds(item, inspected ?? 0)}
+                  found={holds(item, found.seq)}
+                  onInspect={onInspect}
+                />
+              ))}
+          {unsent.map((outgoing) => (
+            <Unsent key={outgoing.promptId} chat={chat} outgoing={outgoing} />
+          ))}
+          <div class="activity" role="status">
+            {turn && live && !view.hasNewer && chat.approvals.value.length === 0 && (
+              <span>
+                <i class="dot busy" />
+                Working…
+              </span>
+            )}
+          </div>
+        </div>
+      </section>
+      {empty && (
+        <div class="blank">
+          <h2>What shall we work on?</h2>
+          <p>The agent works in {baseName(cwd)}. Type / for commands.</p>
+        </div>
+      )}
+      {away && (
+        <div class="jump">
+          <IconButton icon={ArrowDown} label="Jump to the latest" onClick={() => chat.log.reach().catch(report)} />
+        </div>
+      )}
+    </div>
+  );
+}

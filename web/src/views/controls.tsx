@@ -1,0 +1,107 @@
+// The small parts that several views share.
+import { Check, Copy, type LucideIcon, X } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { copy } from "../browser/transfer.ts";
+import { report, toast } from "../state/toast.ts";
+
+interface IconButtonProps {
+  icon: LucideIcon;
+  label: string;
+  onClick(): void;
+  pressed?: boolean;
+}
+
+export function IconButton({ icon: Icon, label, onClick, pressed }: IconButtonProps): VNode {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} aria-pressed={pressed} onClick={onClick}>
+      <Icon />
+    </button>
+  );
+}
+
+/** Long enough to be noticed. */
+const COPIED_MS = 1_500;
+
+export function CopyButton({ label, text }: { label: string; text: string }): VNode {
+  const [copied, setCopied] = useState(false);
+  const confirm = () => {
+    setCopied(true);
+    setTimeout(() => setCopied(false), COPIED_MS);
+  };
+  return (
+    <IconButton
+      icon={copied ? Check : Copy}
+      label={copied ? "Copied" : label}
+      onClick={() => copy(text).then(confirm, report)}
+    />
+  );
+}
+
+interface ModalProps {
+  label: string;
+  look: "sheet" | "drawer";
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** A dialog that is open for as long as it is rendered. */
+export function Modal({ label, look, onClose, children }: ModalProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    element?.focus(); // not its first field, which would raise a phone's keyboard
+    return () => element?.close();
+  }, []);
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: Escape closes a dialog
+    <dialog
+      ref={dialog}
+      class={look}
+      aria-label={label}
+      tabIndex={-1}
+      onCancel={onClose}
+      onClick={(event) => event.target === dialog.current && onClose()}
+    >
+      <div class="dialog-body">{children}</div>
+      <Toast />
+    </dialog>
+  );
+}
+
+export function PanelHeader({ title, onClose }: { title: string; onClose(): void }): VNode {
+  return (
+    <div class="panel-header">
+      <h2>{title}</h2>
+      <IconButton icon={X} label="Close" onClick={onClose} />
+    </div>
+  );
+}
+
+export function Toast(): VNode | null {
+  if (!toast.value) return null;
+  return (
+    <div class="toast" role="alert">
+      <span>{toast.value}</span>
+      <IconButton
+        icon={X}
+        label="Dismiss"
+        onClick={() => {
+          toast.value = "";
+        }}
+      />
+    </div>
+  );
+}
+
+/** Shows `step` of `total` at first, and a button for more, so that nothing huge is laid out unasked. */
+export function useLimit(total: number, step: number, unit: string): [number, VNode | null] {
+  const [limit, setLimit] = useState(step);
+  const more = (
+    <button type="button" class="more" onClick={() => setLimit(limit + Math.max(step, Math.min(limit, step * 8)))}>
+      Show more · {(total - limit).toLocaleString("en")} {unit} left
+    </button>
+  );
+  return [limit, total > limit ? more : null];
+}

@@ -1,0 +1,71 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { reportUnlessOffline } from "../state/toast.ts";
+import type { LogWindow, View } from "../timeline/window.ts";
+
+/** Within this of the end, the reader is at the bottom. */
+const BOTTOM_PX = 32;
+/** Within this of either edge, the next page is fetched, so that it is there in time. */
+const AHEAD_PX = 800;
+
+interface Scrolling {
+  scroller: RefObject<HTMLElement | null>;
+  /** Whether the reader has left the end of the log. */
+  away: boolean;
+  onScroll(): void;
+}
+
+/** Follows the stream while the reader is at the bottom, and otherwise keeps their place as the window slides. */
+export function useScrolling(log: LogWindow, view: View, live: boolean): Scrolling {
+  const scroller = useRef<HTMLElement>(null);
+  const seen = useRef({ top: 0, view });
+  const [away, setAway] = useState(false);
+  const below = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight;
+
+  const notice = (box: HTMLElement) => {
+    if (below(box) > 1 && box.scrollTop < seen.current.top) log.following = false;
+    else if (below(box) <= BOTTOM_PX && box.scrollTop > seen.current.top && !seen.current.view.hasNewer)
+      log.following = true;
+    seen.current.top = box.scrollTop;
+  };
+
+  const settle = () => {
+    const box = scroller.current;
+    if (!box) return;
+    const { hasOlder, hasNewer } = seen.current.view;
+    if (box.scrollHeight <= box.clientHeight && !hasNewer) log.following = true;
+    if (log.following) box.scrollTop = box.scrollHeight;
+    seen.current.top = box.scrollTop;
+    setAway(!log.following);
+    if (log.busy || !live) return;
+    if (hasOlder && box.scrollTop < AHEAD_PX) log.older().then(() => latest.current(), reportUnlessOffline);
+    else if (hasNewer && below(box) < AHEAD_PX) log.newer().then(() => latest.current(), reportUnlessOffline);
+  };
+  const latest = useRef(settle);
+  latest.current = settle;
+
+  // Measured while rendering, since by the time of an effect the rows have changed.
+  const fresh = view !== seen.current.view;
+  if (scroller.current && fresh) notice(scroller.current);
+  const distance = scroller.current && fresh && view.changedAbove ? below(scroller.current) : undefined;
+
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (box && distance !== undefined) box.scrollTop = box.scrollHeight - box.clientHeight - distance;
+    seen.current.view = view;
+    settle();
+  }, [view, live]);
+
+  useLayoutEffect(() => {
+    const box = scroller.current as HTMLElement;
+    const observer = new ResizeObserver(() => latest.current());
+    for (const element of [box, ...box.children]) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+
+  const onScroll = () => {
+    if (scroller.current) notice(scroller.current);
+    settle();
+  };
+  return { scroller, away, onScroll };
+}
