@@ -1,20 +1,22 @@
-// Package agents tells which coding agent a terminal shows and what it is doing.
+// Package agents tells which coding agent a terminal shows, and what it is doing.
+//
+// It is given the rendered screen and does no I/O. Each agent's detector is a
+// table of rules, and each rule looks at one region of the screen, so the same
+// words in an answer or in a shell decide nothing.
 package agents
-
-import "time"
 
 // Screen is what a terminal shows at one moment.
 type Screen struct {
-	Lines      []string
+	Lines      []string // the visible rows
 	Title      string
-	Report     string
-	Foreground []string
+	Report     string   // what the program last said of itself by OSC 7501
+	Foreground []string // the command line of the foreground process, if known
 }
 
-// Activity is what an agent is doing.
+// Activity is what an agent is doing. A detector may have others than these.
 type Activity string
 
-// The activities.
+// The activities that every detector has.
 const (
 	Idle                 Activity = "idle"
 	Processing           Activity = "processing"
@@ -23,36 +25,15 @@ const (
 	AwaitingConfirmation Activity = "awaiting_confirmation"
 )
 
-// Reading is what a screen says.
+// Reading is what a screen says. What is not known is zero.
 type Reading struct {
-	Agent                     string
-	Confidence                int
-	Activity                  Activity
-	Description, Rule         string
+	Agent       string
+	Confidence  int // 100 on a strong sign, 70 on a weak one
+	Activity    Activity
+	Description string // the status text, or the question
+	Rule        string // the name of the rule that decided Activity
+
 	Model, Version, SessionID string
 	ContextPercent, Tokens    *int
-	Tools                     []string
-}
-
-// Detector reads one agent's screens.
-type Detector struct{}
-
-// Registry follows one terminal.
-type Registry struct{}
-
-// NewRegistry returns a registry.
-func NewRegistry(detectors ...Detector) *Registry { return &Registry{} }
-
-// Read reads a screen.
-func (*Registry) Read(Screen) Reading { return Reading{} }
-
-// SetActive names the agent.
-func (*Registry) SetActive(agent string) error { return nil }
-
-// Debouncer spaces out changes.
-type Debouncer struct{}
-
-// Offer offers a reading.
-func (*Debouncer) Offer(now time.Time, r Reading) (send bool, retry time.Time) {
-	return true, time.Time{}
+	Tools                     []string // the last ten, oldest first
 }

@@ -74,7 +74,7 @@ func TestStdioAgentCannotSpoilTheTimeline(t *testing.T) {
 			t.Errorf("got:\n%v", turn)
 		}
 	}
-	contains(t, s.Timeline().String(), `"name":"brew"`)
+	contains(t, strings.Join(s.Timeline().Canonical(), "\n"), `"name":"brew"`)
 	b.stop()
 	b.start().dial().Session(s.ID).Prompt(prompt)
 	b.replay(s.ID).CheckSettled(t)

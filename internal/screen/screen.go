@@ -69,9 +69,6 @@ func (s *Screen) start(cols, rows int) {
 	s.observe()
 }
 
-// Close does nothing: a screen holds only memory.
-func (s *Screen) Close() {}
-
 // Size returns the screen's columns and rows.
 func (s *Screen) Size() (cols, rows int) { return s.emulator.Width(), s.emulator.Height() }
 

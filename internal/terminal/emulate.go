@@ -6,13 +6,11 @@ import (
 
 	"acpbridge/agents"
 	"acpbridge/history"
+	"acpbridge/internal/cast"
 	"acpbridge/internal/screen"
 )
 
 const (
-	// settle is the time between output and the detectors' look at it. It lets a
-	// program finish its frame, and bounds how often they run.
-	settle = 50 * time.Millisecond
 	// secondLook follows the last output, for a change of the foreground process that printed nothing.
 	secondLook = 500 * time.Millisecond
 	// maxRedraw bounds the output with escape sequences that is drawn under one
@@ -23,7 +21,7 @@ const (
 // emulate draws the tape on the screen and has the detectors read that, until the program exits.
 func (t *Terminal) emulate() {
 	var debouncer agents.Debouncer
-	look := time.NewTimer(settle)
+	look := time.NewTimer(cast.Settle)
 	defer look.Stop()
 	for number, fresh := int64(0), true; ; {
 		events, grown, _ := t.tape.from(number) // the tape is cut only behind the emulator
@@ -35,7 +33,7 @@ func (t *Terminal) emulate() {
 			}
 			if !fresh {
 				fresh = true
-				look.Reset(settle)
+				look.Reset(cast.Settle)
 			}
 			grown = closed
 		}

@@ -92,3 +92,9 @@ func Config(tables map[string]string) string {
 	}
 	return file.String()
 }
+
+// Executable returns the path of the pinned agent that has the given table in Bridge's config.
+func Executable(table string) string {
+	all := agents("")
+	return all[slices.IndexFunc(all, func(a agent) bool { return a.table == table })].command[0]
+}

@@ -1,0 +1,169 @@
+package agents
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// How sure a detector is that its agent is there.
+const strong, weak = 100, 70
+
+// A Detector reads one agent's screens.
+type Detector struct {
+	name    string
+	program *regexp.Regexp // matches the base name of its executable or script
+	layout  layout
+	signs   []sign
+	exits   []test // what it leaves on the screen when it ends
+	rules   []rule
+	facts   []test // with groups named model, version, session, context or tokens
+	tools   []tool
+}
+
+// A test is a pattern in its place.
+type test struct {
+	region  region
+	pattern *regexp.Regexp
+}
+
+func in(r region, pattern string) test { return test{r, regexp.MustCompile(pattern)} }
+
+// A sign of an agent holds if all its tests do.
+type sign struct {
+	confidence int
+	all        []test
+}
+
+// A rule holds if all its tests do, and of those that hold the one with the
+// highest priority decides. A group named "what" is the description.
+type rule struct {
+	name     string
+	priority int
+	activity Activity
+	all      []test
+}
+
+func when(all ...test) []test { return all }
+
+// A tool matches a line that shows a call. The group "what" tells one call from
+// another, and the group "name" names the tool unless name does.
+type tool struct {
+	name    string
+	pattern *regexp.Regexp
+}
+
+// match returns the named groups of tests that all hold, or nil.
+func (v *view) match(tests ...test) map[string]string {
+	for _, t := range tests {
+		if !t.pattern.MatchString(v.text[t.region]) {
+			return nil
+		}
+	}
+	groups := map[string]string{}
+	for _, t := range tests {
+		collect(t.pattern, v.text[t.region], groups)
+	}
+	return groups
+}
+
+func collect(pattern *regexp.Regexp, text string, groups map[string]string) {
+	for i, value := range pattern.FindStringSubmatch(text) {
+		if name := pattern.SubexpNames()[i]; name != "" && groups[name] == "" {
+			groups[name] = strings.Join(strings.Fields(strings.ReplaceAll(value, "│", " ")), " ")
+		}
+	}
+}
+
+// Read returns what one screen says of the detector's agent, however faint the signs of it.
+func (d Detector) Read(s Screen) Reading {
+	v := d.layout.view(s)
+	r := d.read(&v)
+	for _, call := range d.calls(&v) {
+		r.Tools = append(r.Tools, call.name)
+	}
+	return r
+}
+
+const defaultRule = "nothing-else"
+
+func (d Detector) read(v *view) Reading {
+	r, priority := Reading{Agent: d.name, Activity: Idle, Rule: d.name + "/" + defaultRule}, 0
+	for _, s := range d.signs {
+		titled := s.all[0].region == title || s.all[0].region == report
+		if s.confidence > r.Confidence && !(titled && v.stale) && v.match(s.all...) != nil {
+			r.Confidence = s.confidence
+		}
+	}
+	for _, candidate := range d.rules {
+		if candidate.priority <= priority {
+			continue
+		}
+		if groups := v.match(candidate.all...); groups != nil {
+			priority, r.Activity, r.Rule, r.Description = candidate.priority, candidate.activity, d.name+"/"+candidate.name, groups["what"]
+		}
+	}
+	facts := map[string]string{}
+	for _, t := range d.facts {
+		collect(t.pattern, v.text[t.region], facts)
+	}
+	r.Model, r.Version, r.SessionID = facts["model"], facts["version"], facts["session"]
+	r.ContextPercent, r.Tokens = number(facts["context"]), number(facts["tokens"])
+	return r
+}
+
+// number reads the likes of "79,286" and "1.2k".
+func number(s string) *int {
+	digits, thousands := strings.CutSuffix(strings.ReplaceAll(s, ",", ""), "k")
+	n, err := strconv.ParseFloat(digits, 64)
+	if err != nil {
+		return nil
+	}
+	if thousands {
+		n *= 1000
+	}
+	return new(int(n))
+}
+
+type call struct{ name, what string }
+
+// callKey is how much of a call's text identifies it: what fits on a phone.
+const callKey = 20
+
+// calls returns the tool calls on the screen, from the top.
+func (d Detector) calls(v *view) (all []call) {
+	for line := range strings.Lines(v.text[whole]) {
+		for _, t := range d.tools {
+			if t.pattern.MatchString(line) {
+				groups := map[string]string{}
+				collect(t.pattern, line, groups)
+				all = append(all, call{cmp.Or(t.name, groups["name"]), groups["what"][:min(len(groups["what"]), callKey)]})
+				break
+			}
+		}
+	}
+	return all
+}
+
+var (
+	interpreter = regexp.MustCompile(`^(node|nodejs|bun|deno)$`)
+	shell       = regexp.MustCompile(`^-?(sh|bash|dash|zsh|fish|ksh|tcsh|nu)$`)
+)
+
+// runs reports whether a command line is that of the agent.
+func (d Detector) runs(argv []string) bool {
+	if len(argv) > 1 && interpreter.MatchString(path.Base(argv[0])) {
+		argv = slices.DeleteFunc(slices.Clone(argv[1:]), isFlag)
+	}
+	return len(argv) > 0 && d.program.MatchString(path.Base(argv[0]))
+}
+
+// isPrompt reports whether a command line is that of a shell with no script to run.
+func isPrompt(argv []string) bool {
+	return len(argv) > 0 && shell.MatchString(path.Base(argv[0])) && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !isFlag(arg) })
+}
+
+func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }
