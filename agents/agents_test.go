@@ -47,7 +47,7 @@ func TestPatternsInTheirPlace(t *testing.T) {
 		check(Codex, ToolUse, "", end, "◦ Calling a tool", "• Executing tests (1s • esc to interrupt)", "• Running make\n• Working (3s • esc to interrupt)")
 		check(Codex, Generating, "", end, "◦ Writing code", "• Generating (1s • esc to interrupt)", "• Creating files (2s • esc to interrupt)")
 	}
-	check(Codex, AwaitingConfirmation, "", "", "Apply? [Y/n]", "Delete? [y/N] ", "Continue?", "Please confirm",
+	check(Codex, AwaitingConfirmation, "", "", "Apply? [Y/n]", "Delete? [y/N] ", "Continue?", "Please confirm", "  Meet a model\n› 1. Try it\n  2. No\n  enter/esc confirm ·\n  ^c quit",
 		"  Would you like to run the\n  following command?\n  $ ls\n› 1. Yes, proceed (y)\n  2. No")
 	check(Codex, Idle, "", codexPrompt, codexBox, "• Done. It asks Continue? [Y/n]\n  Please confirm.", "• The tool is running and writing.\n  Working (3s • esc to interrupt)")
 	check(Codex, Generating, "⠋ Name | dir", codexPrompt, "• The answer so")
@@ -66,8 +66,19 @@ func TestPatternsInTheirPlace(t *testing.T) {
 	check(Gemini, Processing, "", geminiPrompt, " > Go\n ⠋ Thinking... (esc to cancel, 1s)")
 	check(Gemini, Generating, "", geminiPrompt, "✦ The answer\n ⠋ Thinking... (esc to cancel, 1s)")
 	check(Gemini, ToolUse, "", geminiPrompt, "╭────╮\n│ ⊷  Shell make │\n╰────╯\n ⠋ Thinking... (esc to cancel, 1s)")
+	check(Gemini, ToolUse, "", "\n────\n Shift+Tab to accept edits\n > a draft, with no colours\n /work  no sandbox", "╭────╮\n│ ⊶  Shell make │\n╰────╯\n ⠋ Thinking... (esc to")
 	check(Gemini, AwaitingConfirmation, "", "", "╭────╮\n│ Apply this change? │\n│ ● 1. Allow once │\n╰────╯")
 	check(Gemini, Idle, "", geminiPrompt, "✦ Allow execution of [Shell]?\n  ⠋ Thinking... (esc to cancel, 1s)")
+}
+
+func TestAnAgentsOwnReportDecides(t *testing.T) {
+	for agent, app := range map[string]string{"codex": "codex", "claude": "claude-code"} {
+		for state, want := range map[string]Activity{"idle": Idle, "working": Processing, "blocked": AwaitingConfirmation, "clear": ""} {
+			if got := NewRegistry().Read(Screen{Report: "state=" + state + ":app=" + app}); got.Activity != want || want != "" && got.Agent != agent {
+				t.Errorf("%s reports %s: %+v", agent, state, got)
+			}
+		}
+	}
 }
 
 func TestMetadataAndDescription(t *testing.T) {

@@ -19,13 +19,13 @@ var Claude = Detector{
 		composer: regexp.MustCompile(`\A[╭─]─{3}[^\n]*\n(?:│ )?[❯>!](?:[ \x{a0}]|$)`),
 		chrome:   regexp.MustCompile(`^[╭─]─{3}| /effort$`),
 		// The dot of a call that is running blinks.
-		entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running [^\n]*· \d+s$)`),
+		entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running )`),
 		own:   regexp.MustCompile(`^(?:Enter|Esc) to |tokens$|\? for shortcuts`),
 	},
 	signs: []sign{
 		{strong, when(in(report, `app=claude-code`), in(report, `state=(?:idle|working|blocked|done|error)`))},
 		{strong, when(in(title, `\A(?:✳ |(?:[◐◑⠐⠂] )?Claude Code\z)`))},
-		{strong, when(in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘]*)Claude Code v\d`))},
+		{strong, when(in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]*)Claude Code v\d`))},
 		{strong, when(in(composer, `\A❯`), in(footer, `\? for shortcuts|esc to interrupt|(?:mode|edits|permissions) on`))},
 		{strong, when(in(dialog, `(?s)Claude Code.*\n ?❯ .*\n ?Enter to confirm`))},
 		{strong, when(in(dialog, `(?s)\n ❯ \d\. .*\n Esc to cancel · Tab to`))},
@@ -35,12 +35,12 @@ var Claude = Detector{
 	rules: []rule{
 		{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s)(?P<what>(?:Do you want|Would you like)\s+to\s[^?]*\?).*\n[│ ]*❯ \d\. `))},
 		{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[│ ]*❯ (?:\d\. |.*\n ?Enter to confirm)`))},
-		{"reported-blocked", 90, AwaitingConfirmation, when(in(report, `state=blocked`))},
+		{"reported-blocked", 90, AwaitingConfirmation, when(in(report, `state=blocked.*app=claude`))},
 		{"about-to-ask", 91, AwaitingConfirmation, when(in(latest, `\n  Waiting for permission…\z`))},
 		{"first-run", 89, AwaitingConfirmation, when(in(dialog, `Syntax (?:theme|highlighting)[^\n]*(?:\n[^\n]*)?\z`))},
 		{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, question))},
 		{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
-		{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error)`))},
+		{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
 		{"call-running", 66, ToolUse, when(in(previous, claudeCall), in(latest, claudeStatus))},
 		{"status-tool", 64, ToolUse, when(in(latest, `\A(?:[·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )?(?P<what>(?:Running|Executing):[^\n]*)`))},
 		// Today's verb is random, and stays the same all turn; only under the old spinner does it mean anything.
@@ -51,15 +51,15 @@ var Claude = Detector{
 		// While text streams there is no busy line, and with a draft typed no hint in the footer either.
 		{"streaming", 50, Generating, when(in(footer, `esc to interrupt`), in(latest, `\A[●⏺] |\A  `))},
 		{"streaming-title", 49, Generating, when(in(title, `\A[◐◑◒◓] `), in(latest, `\A[●⏺] |\A  `))},
-		{"streaming-reported", 48, Generating, when(in(report, `state=working`), in(latest, `\A[●⏺] |\A  `))},
+		{"streaming-reported", 48, Generating, when(in(report, `state=working.*app=claude`), in(latest, `\A[●⏺] |\A  `))},
 		{"footer-busy", 42, Processing, when(in(footer, `esc to interrupt`))},
 		{"title-busy", 41, Processing, when(in(title, claudeBusy))},
-		{"reported-working", 40, Processing, when(in(report, `state=working`))},
+		{"reported-working", 40, Processing, when(in(report, `state=working.*app=claude`))},
 		{"prompt", 10, Idle, when(in(whole, `(?m)^(?:│ )?[❯>](?:[ \x{a0}]|$)`))},
 	},
 	facts: when(
-		in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘]*)Claude Code v(?P<version>[\d.]+)`),
-		in(whole, `(?m)^[│▝▜█▛▘ ]+(?P<model>(?:Opus|Sonnet|Haiku) [\d.]+)[^\n]* · `),
+		in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]*)Claude Code v(?P<version>[\d.]+)`),
+		in(whole, `(?m)^[│▝▜█▛▘▟▀ ]{5,}(?P<model>(?:Opus|Sonnet|Haiku) [\d.]+)(?:[^\n]* · |$)`),
 		in(whole, `(?m)^[│ ]*Model: +(?P<model>[\w. -]*\w)`),
 		in(whole, `(?m)^(?:[│ ]*Session(?: ID)?:|claude --resume) +(?P<session>[0-9a-f][0-9a-f-]{7,})`),
 		// The count in the busy line is only this turn's output.

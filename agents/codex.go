@@ -28,6 +28,7 @@ var Codex = Detector{
 		{strong, when(in(whole, `(?m)^│[^\n]*Codex[^\n]*\(v[01]\.|^│[^\n]*\(v[01]\.[^╰]*^│ *model:`))}, // other programs have such a box too
 		{strong, when(in(whole, `(?m)^[│ ]*(?:model: +)?gpt-[45][\w.]*-codex[\w-]*(?: (?:minimal|low|medium|x?high))?(?: +[/·][^\n]*)?[ │]*$`))},
 		{strong, when(in(whole, `(?m)^[│ ]*(?:model:[^\n]*)?/model to change[ │]*$|^[│ ]*codex-agent[ │]*$`))},
+		{strong, when(in(report, `state=(?:idle|working|blocked|done|error).*app=codex`))},
 		{strong, when(in(composer, `Ask Codex to do`))},
 		{strong, when(in(footer, `\d+% context left|\? for shortcuts`))},
 		{strong, when(in(title, `\A\[ [!.] \] Action Required`))},
@@ -38,10 +39,12 @@ var Codex = Detector{
 	exits: when(in(dialog, `(?m)^(?:Token usage: total=|To continue this session, run)`)),
 	rules: []rule{
 		{"approval", 95, AwaitingConfirmation, when(in(dialog, `(?s)\n?  (?P<what>Would you like\s+to\s[^?]*\?).*\n› \d\. `))},
-		{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[›>] \d\. .*\benter (?:to )?(?:confirm|continue|submit|select)`))},
+		{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[›>] \d\. .*\b[Ee]nter\S* (?:to )?(?:confirm|continue|submit|select)`))},
 		{"title-action", 90, AwaitingConfirmation, when(in(title, `\A\[ [!.] \] Action Required`))},
+		{"reported-blocked", 89, AwaitingConfirmation, when(in(report, `state=blocked.*app=codex`))},
 		{"yes-or-no", 88, AwaitingConfirmation, when(in(whole, question), in(footer, `\A\z|\[[Yy]/[Nn]\]\W*\z`))},
 		{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Continue\?|\bconfirm\b)[^\n]*)\z`))},
+		{"reported-idle", 81, Idle, when(in(report, `state=(?:idle|done|error).*app=codex`))},
 		{"turn-over", 80, Idle, when(in(latest, `\n  Worked for \d[^\n]*\z`), in(title, `\A(?:[^\x{2800}-\x{28ff}]|\z)`))},
 		{"command-running", 66, ToolUse, when(in(latest, codexStatus), in(latest, `\A[^\n]*\) · \d+ back`))},
 		{"command-entry", 65, ToolUse, when(in(previous, `\A[•◦] (?P<what>(?:Running|Calling|Exploring|Searching)\b[^\n]*)`), in(latest, codexStatus))},
@@ -53,6 +56,7 @@ var Codex = Detector{
 		// While text streams there is no status line, and only the title moves.
 		{"streaming", 50, Generating, when(in(title, codexBusy), in(latest, `\A• `))},
 		{"title-busy", 40, Processing, when(in(title, codexBusy))},
+		{"reported-working", 39, Processing, when(in(report, `state=working.*app=codex`))},
 		{"prompt", 10, Idle, when(in(composer, `\A›`))},
 	},
 	facts: when(

@@ -14,8 +14,8 @@ var Gemini = Detector{
 	name:    "gemini",
 	program: regexp.MustCompile(`^gemini(\.js)?$`),
 	layout: layout{
-		composer: regexp.MustCompile(`\A(?:▄{4}|╭─{3}|─{4})[^\n]*\n[ │] ?[>!*](?: |$)`),
-		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +(?:\? for shortcuts|Shift\+Tab to)`),
+		composer: regexp.MustCompile(`\A(?:▄{4}|╭─{3}|─{4}|[^\n]*(?:Shift\+Tab|Ctrl\+Y))[^\n]*\n[ │] ?[>!*](?: |$)|\n[ │] ?[>!*] +Type your`),
+		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y`),
 		entry:    regexp.MustCompile(`^(?: ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏✦ℹ✕>] |╭|  [✓✗x] )`),
 		own:      regexp.MustCompile(`sandbox`),
 	},

@@ -26,7 +26,7 @@ func (s *Screen) answer(query string) string {
 		return fmt.Sprintf("\x1b[?%d;%dR", at.Y+1, at.X+1)
 	case "\x1b[18t":
 		return fmt.Sprintf("\x1b[8;%d;%dt", rows, cols)
-	case "\x1b]7501;?\a": // on this, Claude Code reports its own state
+	case "\x1b]7501;?\a": // on this, Codex and Claude Code report their own state
 		return "\x1b]7501;?\x1b\\"
 	}
 	var mode ansi.DECMode

@@ -1,0 +1,98 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"acpbridge/internal/status"
+	"acpbridge/internal/terminal"
+	"acpbridge/internal/testenv"
+	"acpbridge/internal/testmodel"
+)
+
+// interfaceOf returns how to start an agent's own interface, past its first-run dialogs.
+func (b *bridge) interfaceOf(agent string) (command, env []string) {
+	switch agent {
+	case "codex":
+		config := b.home + "/.codex/config.toml"
+		b.write(config, read(config)+fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", b.work))
+		return []string{testenv.Program("codex"), "--no-daemon"}, b.env
+	case "claude":
+		b.write(b.home+"/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"projects":{%q:{"hasTrustDialogAccepted":true}}}`, b.work))
+		// Given an API key, its interface would look for the vendor's host whatever the base URL.
+		env = slices.DeleteFunc(slices.Clone(b.env), func(v string) bool { return strings.HasPrefix(v, "ANTHROPIC_API_KEY=") })
+		return []string{testenv.Executable("claude"), "--permission-mode", "manual"}, append(env, "ANTHROPIC_AUTH_TOKEN="+testenv.Key)
+	default:
+		return []string{testenv.Program("gemini"), "-m", "gemini-3.8-flash"}, append(slices.Clone(b.env), "GEMINI_CLI_TRUST_WORKSPACE=true")
+	}
+}
+
+func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T) {
+	forEach(t, []string{"codex 100", "claude 100", "gemini 100", "codex 42", "claude 42", "gemini 42"}, func(t *testing.T, name string) {
+		agent, width, _ := strings.Cut(name, " ")
+		b := setUp(t)
+		command, env := b.interfaceOf(agent)
+		phone, watcher := b.start().dial(), b.mcpOverHTTP(b.readOnlyToken())
+		var created terminal.Info
+		phone.Must("_bridge/terminal/create", object{"command": command, "env": env, "cols": json.RawMessage(width), "rows": 30}, &created)
+		id := created.ID
+		press := func(keys string) { phone.Must("_bridge/terminal/input", object{"terminalId": id, "data": keys}, nil) }
+		shows := func(text string) bool {
+			var found status.Excerpt
+			phone.Must("_bridge/terminal/read", object{"terminalId": id, "query": text}, &found)
+			return len(found.Lines) > 0
+		}
+		// An interface ignores a key that comes right after a paste or a dialog.
+		pause := func() {
+			phone.Must("_bridge/status/wait", object{"pane_id": id, "states": []string{"exited"}, "timeout_secs": 0.5}, nil)
+		}
+		enterUntil := func(what string, done func() bool) {
+			eventually(t, what, func() bool {
+				press("\r")
+				pause()
+				return done()
+			})
+		}
+
+		thought := make(chan struct{})
+		b.model.Otherwise(func(request string) reply {
+			if strings.Contains(request, `"json_schema"`) { // a request on the side, for a title
+				return reply{testmodel.Say(`{"title":"Title"}`)}
+			}
+			if strings.Contains(request, "approved.txt") {
+				return reply{testmodel.Say("That was all. Do you want to proceed?")}
+			}
+			return reply{testmodel.Wait(thought), testmodel.RunOutside("sh -c 'echo yes > approved.txt'")}
+		})
+		if agent == "codex" { // it offers a newer model
+			watcher.reach(id, "awaiting_confirmation")
+			eventually(t, "the offer to go", func() bool {
+				press("2")
+				pause()
+				return !shows("Try new model")
+			})
+		}
+		if first := watcher.reach(id, "idle"); !first.IsAgent || *first.Agent != agent || !first.Context.AwaitingInput || first.Context.Dir != b.work {
+			t.Fatalf("at first: %+v", first)
+		}
+		eventually(t, "the prompt", func() bool { return shows("manual mode") || shows("Ask Codex") || shows("Type your") })
+		press("\x1b[200~Make the file\x1b[201~")
+		eventually(t, "the draft", func() bool { return shows("Make the file") })
+		enterUntil("the request", func() bool { return b.model.Saw("Make the file") })
+		watcher.reach(id, "processing", "generating")
+		close(thought)
+		if asking := watcher.reach(id, "awaiting_confirmation"); !asking.Context.AwaitingConfirmation || read(b.work+"/approved.txt") != "" {
+			t.Errorf("while it asks: %+v", asking)
+		}
+		enterUntil("the command", func() bool { return read(b.work+"/approved.txt") == "yes\n" })
+		eventually(t, "the answer", func() bool { return shows("That was all") })
+		contains(t, strings.Join(watcher.reach(id, "idle").RecentOutput, "\n"), "That was all")
+
+		b.write(b.root+"/saved.cast", b.succeeds("cast", id))
+		contains(t, b.succeeds("detect", "--json", b.root+"/saved.cast"), `"agent":"`+agent+`"`, `"state":"awaiting_confirmation"`)
+		phone.Must("_bridge/terminal/close", object{"terminalId": id}, nil)
+	})
+}
