@@ -30,7 +30,7 @@ func (s *Store) Head(ctx context.Context, log Log) (int64, error) {
 	err := s.reader.QueryRowContext(ctx, `SELECT key FROM updates WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1`,
 		log.key(0), log.key(maxSeq)).Scan(&key)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return 0, fmt.Errorf("read history: %w", err)
+		return 0, fmt.Errorf("read history: %w", explain(err))
 	}
 	return key & maxSeq, nil
 }
@@ -96,7 +96,7 @@ func (s *Store) page(ctx context.Context, query string, from, to int64, limit in
 	// A page takes a few milliseconds, less than watching a context would save.
 	rows, err := s.reader.QueryContext(context.WithoutCancel(ctx), query, from, to, limit)
 	if err != nil {
-		return nil, fmt.Errorf("read history: %w", err)
+		return nil, fmt.Errorf("read history: %w", explain(err))
 	}
 	defer rows.Close()
 	var (
@@ -107,13 +107,13 @@ func (s *Store) page(ctx context.Context, query string, from, to int64, limit in
 	)
 	for size := 0; size < pageBytes && rows.Next(); size += len(e.Body) {
 		if err := rows.Scan(columns...); err != nil {
-			return nil, fmt.Errorf("read history: %w", err)
+			return nil, fmt.Errorf("read history: %w", explain(err))
 		}
 		e.Seq, e.Kind = key&maxSeq, Kind(kind)
 		page = append(page, e)
 	}
 	if err := rows.Err(); err != nil {
-		return nil, fmt.Errorf("read history: %w", err)
+		return nil, fmt.Errorf("read history: %w", explain(err))
 	}
 	return page, nil
 }

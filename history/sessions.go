@@ -159,6 +159,9 @@ func (s *Store) Delete(log Log) error {
 func (w *writer) shrink() error {
 	w.Lock()
 	defer w.Unlock()
-	_, err := w.conn.ExecContext(context.Background(), `PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)`)
-	return err
+	_, err := w.conn.ExecContext(context.Background(), `PRAGMA incremental_vacuum`)
+	if err == nil {
+		_, err = w.emptyWALLocked()
+	}
+	return explain(err)
 }

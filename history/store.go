@@ -20,7 +20,6 @@ import (
 	"sync"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
 
 	"acpbridge/migrations"
 )
@@ -61,6 +60,9 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 	if err := file.Close(); err != nil {
 		return nil, err
 	}
+	if err := checkCompanion(path); err != nil {
+		return nil, err
+	}
 	reader, err := connect(path, "mode=ro", maxReaders)
 	if err != nil {
 		return nil, err
@@ -83,9 +85,9 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 		_, err = migrator.Up(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("migrate: %w", err)
+		return nil, fmt.Errorf("migrate: %w", explain(err))
 	}
-	w, err := newWriter(ctx, db)
+	w, err := newWriter(ctx, db, path)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +98,7 @@ func open(ctx context.Context, path string) (_ *Store, err error) {
 
 // connect prepares a pool of connections. It does not touch the file yet.
 func connect(path, options string, size int) (*sql.DB, error) {
-	dsn := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: "_pragma=busy_timeout(5000)&" + options}
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: fmt.Sprintf("_pragma=busy_timeout(%d)&%s", lockPatience.Milliseconds(), options)}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
 		return nil, err
@@ -108,14 +110,17 @@ func connect(path, options string, size int) (*sql.DB, error) {
 
 // checkFormat refuses a database that this program must not write to.
 func checkFormat(ctx context.Context, reader *sql.DB) error {
-	var migrated bool
-	err := reader.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = 'goose_db_version'`).Scan(&migrated)
+	var used, migrated bool
+	err := reader.QueryRowContext(ctx, `SELECT count(*) > 0, count(*) FILTER (WHERE name = 'goose_db_version') FROM sqlite_schema`).Scan(&used, &migrated)
 	var format int
 	if err == nil && migrated {
 		err = reader.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version`).Scan(&format)
 	}
 	if err != nil {
-		return fmt.Errorf("%w; restore it from a backup, or move it away to start afresh", err)
+		return explain(err)
+	}
+	if used && !migrated {
+		return errors.New("it is another program's database; move it away to start afresh")
 	}
 	known, err := fs.Glob(migrations.FS, "*.sql")
 	if err != nil {
@@ -139,7 +144,7 @@ func (s *Store) Close() error {
 func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, explain(err)
 	}
 	defer rows.Close()
 	var all []T
@@ -150,7 +155,7 @@ func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, er
 		}
 		all = append(all, v)
 	}
-	return all, rows.Err()
+	return all, explain(rows.Err())
 }
 
 // one returns the only result of [collect], or [ErrNotFound].

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"time"
 )
 
 // A writer is the one connection that writes. It prepares each statement once,
@@ -18,14 +19,16 @@ type writer struct {
 	db       *sql.DB
 	conn     *sql.Conn
 	prepared map[string]*sql.Stmt
+	path     string
+	nextLook time.Time // at the size of the write-ahead log
 }
 
-func newWriter(ctx context.Context, db *sql.DB) (*writer, error) {
+func newWriter(ctx context.Context, db *sql.DB, path string) (*writer, error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &writer{db: db, conn: conn, prepared: map[string]*sql.Stmt{}}, nil
+	return &writer{db: db, conn: conn, path: path, prepared: map[string]*sql.Stmt{}}, nil
 }
 
 func (w *writer) exec(query string, args ...any) error {
@@ -50,7 +53,7 @@ func (w *writer) transact(write func() error) error {
 
 func (w *writer) transactLocked(write func() error) error {
 	if err := w.exec("BEGIN IMMEDIATE"); err != nil {
-		return err
+		return explain(err)
 	}
 	err := write()
 	if err == nil {
@@ -58,8 +61,10 @@ func (w *writer) transactLocked(write func() error) error {
 	}
 	if err != nil {
 		_ = w.exec("ROLLBACK") // fails if SQLite has rolled back already, as on a full disk
+		return explain(err)
 	}
-	return err
+	w.boundWALLocked()
+	return nil
 }
 
 func (w *writer) close() error {
