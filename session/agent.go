@@ -26,6 +26,7 @@ type agent struct {
 	spec       Spec
 	busy       bool // a turn is using it
 	prompted   bool // it was sent a prompt, and has yet to show that it got it
+	unheard    bool // it went past a limit, and what it still says is dropped
 	background []string
 	unprompted func(context.Context) (acp.StopReason, error)
 	idleTimer  *time.Timer

@@ -47,7 +47,7 @@ func (s Session) Answer(approvalID, optionID string) error {
 }
 
 func (o *owner) ask(a *approval, about acp.ToolCall, options []acp.PermissionOption) {
-	if o.ending != nil || o.fault != nil || o.running != nil && o.running.stopped() {
+	if o.ending != nil || o.fault != nil || o.running != nil && o.running.stopped() || !o.heeds(a.agent, true) {
 		a.answer("")
 		return
 	}

@@ -30,7 +30,24 @@ func (h *Host) post(change func()) {
 // Update adds to the timeline. Tool call ids must be unique in the session.
 // An [acp.Commands] lists the agent's own commands, to which Bridge's are added.
 func (h *Host) Update(u acp.Update) {
-	h.post(func() { h.owner.report(h.agent, u) })
+	h.post(func() {
+		if h.owner.heeds(h.agent, h.owner.opens(u)) {
+			h.owner.report(h.agent, u)
+		}
+	})
+	if weigh(u) >= heavyUpdate {
+		h.catchUp()
+	}
+}
+
+// catchUp waits until the owner has taken all that was posted.
+func (h *Host) catchUp() {
+	taken := make(chan struct{})
+	h.owner.post(func() { close(taken) })
+	select {
+	case <-taken:
+	case <-h.owner.done:
+	}
 }
 
 // SetThread stores the agent's own id for the conversation, to resume it by.

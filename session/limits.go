@@ -14,6 +14,15 @@ const (
 	maxOutput = 16 << 20
 	// maxInlineOutput is the most of it that is sent unasked, to spare a phone's data and memory.
 	maxInlineOutput = 64 << 10
+	// maxQueueBytes bounds the waiting prompts, which are in memory. It leaves room for a full queue of text.
+	maxQueueBytes = 128 << 20
+	// maxOpenCalls bounds the unfinished tool calls, which are in memory too. An agent at work has a handful.
+	maxOpenCalls = 1024
+	// maxUnstored is how much of an agent's output is kept for when storage works again.
+	maxUnstored = 8 << 20
+	// heavyUpdate is the size from which an agent waits for each update to be taken,
+	// so that a full inbox holds no more than 16 MiB.
+	heavyUpdate = 16 << 10
 	// maxPromptID leaves room for any id that a client could reasonably make up.
 	maxPromptID = 256
 	// maxTitle is the length, in characters, of a title made from a prompt.

@@ -72,7 +72,7 @@ func (o *owner) loop() error {
 		if still && o.ending != nil {
 			return o.finish()
 		}
-		if still && o.fault == nil && o.hub.dismiss(o, false) {
+		if still && o.fault == nil && !o.awaited() && o.hub.dismiss(o, false) {
 			return nil
 		}
 		o.gather()
@@ -111,7 +111,7 @@ func (o *owner) commit() {
 		o.fault = nil
 		o.hub.board.publish(o.info())
 	} else {
-		err = fmt.Errorf("storage failed (%w); check that the disk has room", err)
+		err = fmt.Errorf("storage failed: %w", err)
 		if o.running == nil {
 			o.hub.board.rest(o.id)
 		}

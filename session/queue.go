@@ -105,6 +105,9 @@ func (o *owner) submit(request acp.Turn, from *Cursor) (*Ticket, error) {
 	if o.running != nil && len(o.queue) >= MaxQueue { // held prompts block none that can start at once
 		return nil, invalidf("the session already has its limit of %d waiting prompts; wait, cancel, or send /queue drop", MaxQueue)
 	}
+	if o.running != nil && o.queueBytes()+weighPrompt(request) > maxQueueBytes {
+		return nil, invalidf("that would pass the session's limit of %d MiB in waiting prompts; wait, cancel, or send /queue drop", maxQueueBytes>>20)
+	}
 	request.ID = uuid.NewString()
 	t := newTurn(history.Turn{Turn: request, Mode: o.record.Mode})
 	t.addSender(from)
@@ -126,6 +129,7 @@ func (o *owner) join(promptID string, from *Cursor) (*Ticket, error) {
 	for _, t := range append([]*turn{o.running}, o.queue...) {
 		if t != nil && t.PromptID == promptID {
 			t.addSender(from)
+			t.awaited = true
 			return t.ticket, nil
 		}
 	}
@@ -160,6 +164,11 @@ func (o *owner) advance() {
 		o.queue = slices.Delete(o.queue, i, i+1)
 		o.start(next, nil)
 	}
+}
+
+// awaited reports whether a client waits for a turn in the queue. No later owner could redeem its ticket.
+func (o *owner) awaited() bool {
+	return slices.ContainsFunc(o.queue, func(t *turn) bool { return t.awaited })
 }
 
 func inState(state acp.TurnState) func(*turn) bool {

@@ -18,6 +18,7 @@ type turn struct {
 	history.Turn
 	ticket  *Ticket
 	senders []*Cursor
+	awaited bool // a client has joined it, and holds its ticket
 
 	// These apply while it runs.
 	run      *run
@@ -50,7 +51,7 @@ func (t *turn) public() acp.Turn {
 // abandon tells those who wait for the turn that they wait in vain.
 func (t *turn) abandon(err error) {
 	t.ticket.redeem(history.Turn{}, err)
-	t.ticket = newTicket()
+	t.ticket, t.awaited = newTicket(), false
 }
 
 // setState records a step in a turn's life.

@@ -130,6 +130,7 @@ func (r *repair) track(c acp.ToolCall, begins bool) (_ acp.ToolCall, fresh bool)
 	state, known := r.calls[c.ID]
 	if fresh = !known || state.over && begins; fresh {
 		r.count++
+		r.forgetOld()
 		state = call{number: r.count}
 		c.Title = cmp.Or(c.Title, c.Name)
 	}
@@ -139,4 +140,14 @@ func (r *repair) track(c acp.ToolCall, begins bool) (_ acp.ToolCall, fresh bool)
 	r.calls[c.ID] = call{state.number, state.over || c.Status.Final()}
 	c.ID = r.id(state.number)
 	return c, fresh
+}
+
+// remembered is how many later calls a finished one is known for, at least. No
+// agent comes back to one after so long, and a turn may have any number of them.
+const remembered = 10_000
+
+func (r *repair) forgetOld() {
+	if r.count%remembered == 0 {
+		maps.DeleteFunc(r.calls, func(_ string, c call) bool { return c.over && c.number < r.count-remembered })
+	}
 }
