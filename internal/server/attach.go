@@ -90,7 +90,9 @@ func (a *attachment) run(replayTo int64, replayed func(error)) {
 	}
 	var err error
 	for err == nil && a.cursor.Seq() < replayTo {
+		a.conn.paging.Lock() // or a client that does not read would hold a page of every session
 		err = a.forward(replayTo)
+		a.conn.paging.Unlock()
 	}
 	if a.ctx.Err() != nil && err != nil {
 		replayed(acp.Errorf(acp.CodeCancelled, "the session was closed or loaded again"))

@@ -36,6 +36,9 @@ type conn struct {
 	ctx     context.Context     // ends with the connection
 	tasks   sync.WaitGroup      // every goroutine of the connection
 	pending *semaphore.Weighted // one for each request that awaits its answer
+	bytes   *semaphore.Weighted // the size of those requests
+	bulky   *semaphore.Weighted // one for each large answer in the making
+	paging  sync.Mutex          // held while a page of any replay is read and sent
 
 	// These belong to the goroutine that reads.
 	initialized             bool
@@ -51,7 +54,8 @@ func (s *Server) serveConn(socket transport, id, address string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &conn{
 		server: s, hub: s.config.Hub, socket: socket, peer: acp.NewPeer(socket), log: slog.With("conn", id[:8]), ctx: ctx,
-		pending: semaphore.NewWeighted(maxPending), attached: map[string]*attachment{}, viewing: map[string]viewing{},
+		pending: semaphore.NewWeighted(maxPending), bytes: semaphore.NewWeighted(maxPendingBytes), bulky: semaphore.NewWeighted(maxBulky),
+		attached: map[string]*attachment{}, viewing: map[string]viewing{},
 	}
 	c.log.Debug("connected", "from", address)
 	c.tasks.Go(func() { socket.watch(ctx) })
@@ -97,6 +101,19 @@ func slowly(work func() (any, error)) later {
 	return func(reply func(any, error)) { reply(work()) }
 }
 
+// inBulk is [slowly] for work whose answer may be large. It waits until the
+// client has read the earlier ones.
+func (c *conn) inBulk(work func() (any, error)) later {
+	return func(reply func(any, error)) {
+		if err := c.bulky.Acquire(c.ctx, 1); err != nil {
+			reply(nil, err)
+			return
+		}
+		defer c.bulky.Release(1)
+		reply(work())
+	}
+}
+
 // takes makes a method of a function that takes decoded parameters.
 func takes[P any](f func(*conn, P) (any, error)) method {
 	return func(c *conn, r *acp.Request) (any, error) {
@@ -126,12 +143,14 @@ func (c *conn) handle(r *acp.Request) {
 		_, err := m(c, r)
 		r.Reply(nil, c.wireError(r, err))
 		return
-	case !c.pending.TryAcquire(1):
-		r.Reply(nil, acp.Errorf(acp.CodeInvalidRequest, "the connection has its limit of %d unanswered requests", maxPending))
+	}
+	answered, err := c.count(r)
+	if err != nil {
+		r.Reply(nil, err)
 		return
 	}
 	reply := func(result any, err error) {
-		defer c.pending.Release(1)
+		defer answered()
 		r.Reply(result, c.wireError(r, err))
 	}
 	result, err := m(c, r)
@@ -140,6 +159,22 @@ func (c *conn) handle(r *acp.Request) {
 	} else {
 		reply(result, err)
 	}
+}
+
+// count holds a request against the connection's limits, until answered is called.
+func (c *conn) count(r *acp.Request) (answered func(), err error) {
+	if !c.pending.TryAcquire(1) {
+		return nil, acp.Errorf(acp.CodeInvalidRequest, "the connection has its limit of %d unanswered requests", maxPending)
+	}
+	size := int64(len(r.Params))
+	if !c.bytes.TryAcquire(size) {
+		c.pending.Release(1)
+		return nil, acp.Errorf(acp.CodeInvalidRequest, "that would pass the connection's limit of %d MiB in unanswered requests", maxPendingBytes>>20)
+	}
+	return func() {
+		c.bytes.Release(size)
+		c.pending.Release(1)
+	}, nil
 }
 
 // wireError gives an error its JSON-RPC code.

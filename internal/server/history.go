@@ -38,7 +38,7 @@ type wholeParams struct {
 }
 
 func (c *conn) whole(p wholeParams) (any, error) {
-	return slowly(func() (any, error) {
+	return c.inBulk(func() (any, error) {
 		e, err := c.session(p.target).Whole(c.ctx, p.Seq)
 		return json.RawMessage(e.AppendParams(nil, p.SessionID)), err
 	}), nil
@@ -54,7 +54,7 @@ type searchParams struct {
 }
 
 func (c *conn) search(p searchParams) (any, error) {
-	return slowly(func() (any, error) {
+	return c.inBulk(func() (any, error) {
 		hits, err := c.hub.Search(c.ctx, p.Query, p.SessionID, cmp.Or(p.Limit, defaultHits))
 		return object{"hits": append([]history.Hit{}, hits...)}, err
 	}), nil
@@ -72,7 +72,7 @@ func (c *conn) export(p exportParams) (any, error) {
 	if !known {
 		return nil, acp.Errorf(acp.CodeInvalidParams, `format must be "json" or "md"`)
 	}
-	return slowly(func() (any, error) {
+	return c.inBulk(func() (any, error) {
 		info, entries, err := c.session(p.target).Export(c.ctx)
 		if err != nil {
 			return nil, err

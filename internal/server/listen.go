@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// headerLimit is how long a stranger can hold a connection without a whole request.
-	headerLimit = 10 * time.Second
+	// requestLimit is how long a stranger can hold a connection without a whole request.
+	requestLimit = 10 * time.Second
 	// maxHeaderBytes is ample for a token, and bounds what a stranger can make Bridge hold.
 	maxHeaderBytes = 32 << 10
 )
@@ -80,7 +80,8 @@ func (l *Listener) Certificate() []byte {
 // Serve accepts connections until ctx ends. It leaves WebSockets open; they are the handler's to close.
 func (l *Listener) Serve(ctx context.Context, handler http.Handler) error {
 	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: headerLimit, IdleTimeout: defaultSilence, MaxHeaderBytes: maxHeaderBytes,
+		Handler: handler, MaxHeaderBytes: maxHeaderBytes,
+		ReadTimeout: requestLimit, WriteTimeout: defaultSilence, IdleTimeout: defaultSilence, // none applies to a WebSocket
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve reports how it ended

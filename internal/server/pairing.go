@@ -5,18 +5,13 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"time"
 
 	"acpbridge/history"
 	"acpbridge/internal/pairing"
 )
 
-const (
-	// maxPairRequest is ample for a code and a device's name.
-	maxPairRequest = 4 << 10
-	// pairPatience is how long a stranger may take to send one.
-	pairPatience = 10 * time.Second
-)
+// maxPairRequest is ample for a code and a device's name.
+const maxPairRequest = 4 << 10
 
 // An Address is where a browser finds Bridge.
 type Address struct {
@@ -40,7 +35,6 @@ func (s *Server) Invite() Invitation {
 
 // servePair trades a code for a token.
 func (s *Server) servePair(w http.ResponseWriter, r *http.Request) {
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(pairPatience)) // if this fails, so does the read
 	var request struct{ Code, Name string }
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxPairRequest)).Decode(&request); err != nil {
 		http.Error(w, `send JSON such as {"code": "ABCD-EFGH-JKLM", "name": "My phone"}`, http.StatusBadRequest)

@@ -30,6 +30,11 @@ const (
 	maxConnections = 1024
 	// maxPending is how many requests of one connection may await their answers.
 	maxPending = 1024
+	// maxPendingBytes bounds their size. It leaves room for a full queue of text.
+	maxPendingBytes = 128 << 20
+	// maxBulky is how many large answers are made for one connection at a time;
+	// each stays in memory until the client has read it.
+	maxBulky = 2
 	// defaultSilence is how long a connection may leave pings unanswered. It
 	// allows for a phone that changes networks.
 	defaultSilence = time.Minute
@@ -149,6 +154,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 func (s *Server) mcp(control bool) http.HandlerFunc {
 	handler := sync.OnceValue(mcp.Config{Connect: s.connect, Version: s.config.Version, Control: control}.Handler)
 	return func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{}) // a tool may take long; if this fails, so does the write
 		r.Body = http.MaxBytesReader(w, r.Body, acp.MaxMessage)
 		handler().ServeHTTP(w, r)
 	}

@@ -12,11 +12,11 @@ func (c *conn) board() status.Board {
 }
 
 func (c *conn) summary(r status.Request) (any, error) {
-	return slowly(func() (any, error) { return c.board().Summary(c.ctx, r) }), nil
+	return c.inBulk(func() (any, error) { return c.board().Summary(c.ctx, r) }), nil
 }
 
 func (c *conn) readPane(r status.Reading) (any, error) {
-	return slowly(func() (any, error) { return c.board().Read(c.ctx, r) }), nil
+	return c.inBulk(func() (any, error) { return c.board().Read(c.ctx, r) }), nil
 }
 
 func (c *conn) listPanes(struct{}) (any, error) {
