@@ -54,6 +54,7 @@ type bridge struct {
 	ctx                    context.Context // ends after the server has had its chance to stop
 	root, home, work, data string
 	model                  *testmodel.Model
+	program                string // the binary, unless a test needs another build
 	env                    []string
 	config                 map[string]string // the body of each table; "" is the top level
 
@@ -69,7 +70,7 @@ func setUp(t *testing.T) *bridge {
 	t.Parallel()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	b := &bridge{t: t, root: root, home: root + "/home", work: root + "/work", data: root + "/data", model: testmodel.Start()}
+	b := &bridge{t: t, program: binary, root: root, home: root + "/home", work: root + "/work", data: root + "/data", model: testmodel.Start()}
 	t.Cleanup(b.model.Close)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	b.ctx = ctx
@@ -93,7 +94,7 @@ func (b *bridge) tearDown() {
 
 // command returns a run of the binary in this world.
 func (b *bridge) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(b.ctx, binary, args...)
+	cmd := exec.CommandContext(b.ctx, b.program, args...)
 	cmd.Dir, cmd.Env = b.work, append(slices.Clone(b.env), "BRIDGE_DATA_DIR="+b.data)
 	return cmd
 }

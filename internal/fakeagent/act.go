@@ -26,6 +26,10 @@ import (
 //	request METHOD  a request, and then its error as text
 //	fail ERROR      the JSON-RPC error
 //	detach N        `sleep N` in a process session of its own; then it waits for a cancel
+//	forks N         N `sleep`s, each orphaned in a process session of its own; then it ends the turn
+//	output N        a finished tool call with N bytes of output
+//	line N          a line of N bytes that says "long", and then it says "after"
+//	endless N WHAT  pieces of N bytes, deaf to a cancel; see [agent.endless]
 //	stubborn        ignores a cancel and SIGTERM
 //	crash           exits with 3 in the middle of a tool call
 //
@@ -70,6 +74,16 @@ func (a *agent) act(prompt string) (acp.StopReason, error) {
 		err := exec.Command("sh", "-c", `setsid sleep "$0" &`, count).Run()
 		<-a.cancels
 		return acp.Cancelled, err
+	case "forks":
+		return acp.EndTurn, exec.Command("sh", "-c", `for _ in $(seq "$0"); do (setsid sleep 303 &); done`, count).Run()
+	case "output":
+		a.pipe.queue(finishedCall, 0, strings.Repeat("x", n))
+	case "line":
+		const head, tail = `{"method":"session/update","params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"long"}}}`, "}"
+		_ = a.pipe.Write([]byte(head + strings.Repeat(" ", n-len(head+tail+"\n")) + tail)) // with no reader, its input ends too
+		a.say("after")
+	case "endless":
+		a.endless(text, strings.Repeat("x", n))
 	case "stubborn":
 		signal.Ignore(syscall.SIGTERM)
 		a.say("I will not stop.")
