@@ -38,8 +38,8 @@ func TestLimitsOfRequests(t *testing.T) {
 		refused(t, s.Try(c.method, s.Params(c.params(c.edge+1)), nil), c.names)
 	}
 
-	socket, ping := b.socket(), request(1, "_bridge/ping", "")
-	frame := append(ping, bytes.Repeat([]byte(" "), acp.MaxMessage+1-len(ping))...)
+	socket, frame := b.socket(), bytes.Repeat([]byte(" "), acp.MaxMessage+1)
+	copy(frame, request(1, "_bridge/ping", ""))
 	must(t, socket.Write(frame[:acp.MaxMessage]))
 	answer, err := socket.Read()
 	must(t, err)

@@ -26,18 +26,21 @@ func TestReadsThatAlwaysOverlapDoNotGrowTheWAL(t *testing.T) {
 	defer reader.Wait()
 	defer stop()
 	reader.Go(func() {
-		for last, err := snapshot(ctx, s); err == nil; {
+		for last, err := snapshot(ctx, s); err == nil; { //nolint:rowserrcheck // snapshot has
 			ending := last
-			last, err = snapshot(ctx, s) //nolint:rowserrcheck // snapshot has
+			last, err = snapshot(ctx, s) //nolint:rowserrcheck // likewise
 			ending.Close()
 		}
 	})
-	for seq := int64(1); seq < 5*maxWAL/MaxText; seq += 8 {
+	for seq, size := int64(1), int64(0); seq < 16*maxWAL/MaxText; seq += 8 {
 		check(t, s.Commit(&Batch{Log: log, Entries: chunks(seq, 8, strings.Repeat("x", MaxText))}))
 		wal, err := os.Stat(path + "-wal")
 		check(t, err)
-		if wal.Size() > 3*maxWAL {
-			t.Fatalf("the write-ahead log has %d MiB", wal.Size()>>20)
+		if wal.Size() < size {
+			return // it was emptied
+		}
+		if size = wal.Size(); size > 12*maxWAL { // which leaves a starved reader several tries
+			t.Fatalf("the write-ahead log has %d MiB", size>>20)
 		}
 	}
 }

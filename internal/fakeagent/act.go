@@ -50,7 +50,6 @@ func (a *agent) act(prompt string) (acp.StopReason, error) {
 	case "paced":
 		rate, _ := strconv.Atoi(text)
 		ticker := time.NewTicker(time.Second / time.Duration(max(rate, 1)))
-		defer ticker.Stop()
 		for i := range n {
 			<-ticker.C
 			a.pipe.queue(`{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"(%d@%d)"}}`, i, time.Now().UnixNano())
