@@ -128,8 +128,9 @@ export class Chat {
         return this.#load();
       }
       this.failure.value = error.code === Code.notFound ? "This session no longer exists." : explain(error);
+    } finally {
+      flush();
     }
-    flush();
   }
 
   #caughtUp(opened: Opened): void {

@@ -12,6 +12,21 @@ const ROW_CHARS = 400;
 /** What an update that adds no row counts for, so that memory is bounded too. */
 const UNSEEN_ROWS = 0.1;
 
+/** About how many rows each entry adds to the view. */
+function weigh(entries: Entry[], raw: boolean): number[] {
+  let message: string | undefined;
+  return entries.map(({ update }) => {
+    if (raw || update.sessionUpdate === "tool_call") return 1;
+    if (!isChunk(update)) return UNSEEN_ROWS;
+    const start = update.messageId === message ? UNSEEN_ROWS : 1;
+    message = update.messageId;
+    // One huge chunk must not push out everything around it.
+    return start + Math.min((textOf(update)?.length ?? ROW_CHARS) / ROW_CHARS, ROWS.kept / 3);
+  });
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
+
 /** Returns up to `limit` stored updates before `beforeSeq`. It may leave out the oldest, but not all. */
 export type History = (beforeSeq: number, limit: number) => Promise<Entry[]>;
 
@@ -20,13 +35,22 @@ export interface View {
   items: Item[];
   hasOlder: boolean;
   hasNewer: boolean;
+  /** Whether the first row may be the tail of a message, whose Markdown needs its start, and there is room for that. */
+  ragged: boolean;
   /** Whether the change was at the top, so that the reader's distance from the bottom must be kept. */
   changedAbove: boolean;
 }
 
 /** An unbroken stretch of a session's log, of bounded size, which slides as the reader scrolls. */
 export class LogWindow {
-  readonly view = signal<View>({ entries: [], items: [], hasOlder: false, hasNewer: false, changedAbove: false });
+  readonly view = signal<View>({
+    entries: [],
+    items: [],
+    hasOlder: false,
+    hasNewer: false,
+    ragged: false,
+    changedAbove: false,
+  });
   /** The last seq that the socket delivered, in the window or not. */
   head = 0;
   /** Whether the reader is at the end of the log. */
@@ -159,28 +183,29 @@ export class LogWindow {
     this.#fold = new Fold(entries, this.#open);
   }
 
-  #rows({ update }: Entry): number {
-    if (this.raw || update.sessionUpdate === "tool_call") return 1;
-    if (!isChunk(update)) return UNSEEN_ROWS;
-    // One huge message must not push out everything around it.
-    return 1 + Math.min((textOf(update)?.length ?? 0) / ROW_CHARS, ROWS.kept / 3);
-  }
-
   #trim(end: "top" | "bottom"): boolean {
-    let rows = this.#entries.reduce((sum, entry) => sum + this.#rows(entry), 0);
+    const weights = weigh(this.#entries, this.raw);
+    let rows = sum(weights);
     if (rows <= ROWS.max) return false;
-    while (rows > ROWS.kept) rows -= this.#rows((end === "top" ? this.#entries.shift() : this.#entries.pop()) as Entry);
-    this.#replace(this.#entries);
+    let dropped = 0;
+    for (const weight of end === "top" ? weights : weights.reverse()) {
+      if (rows <= ROWS.kept) break;
+      rows -= weight;
+      dropped++;
+    }
+    this.#replace(end === "top" ? this.#entries.slice(dropped) : this.#entries.slice(0, -dropped));
     return true;
   }
 
   /** Resolves once views have rendered, which they do in a microtask. */
   #publish(changedAbove = false): Promise<void> {
+    const [top] = this.#fold.items;
     this.view.value = {
       entries: [...this.#entries],
       items: [...this.#fold.items],
       hasOlder: this.#first > 1,
       hasNewer: this.#last < this.head,
+      ragged: top?.kind === "agent" && top.first === this.#first && sum(weigh(this.#entries, this.raw)) < ROWS.kept / 2,
       changedAbove,
     };
     return new Promise((resolve) => queueMicrotask(resolve));

@@ -6,8 +6,8 @@ import { MarkdownStream, type Section } from "../text/markdown.ts";
 import { Code } from "./Code.tsx";
 import { useLimit } from "./controls.tsx";
 
-/** More than a model writes in one message; the rest is shown on request. */
-const STEP_CHARS = 100_000;
+/** As much of a stream as the log's window holds. Only a single huge chunk has more, shown on request. */
+const STEP = { chars: 250_000, blocks: 5_000 };
 /** What a block of nothing but markup may add to the DOM before it is shown as plain text. */
 const MAX_TOKENS = 10_000;
 
@@ -75,21 +75,30 @@ function elements(tokens: Token[]): ComponentChildren[] {
   return root;
 }
 
-function Part({ section }: { section: Section }): VNode {
-  return useMemo(() => <>{elements(section)}</>, [section]);
+function Part({ section }: { section: Section }): ComponentChildren {
+  return useMemo(
+    () =>
+      section.length > MAX_TOKENS ? (
+        <Code text={section.flatMap(({ content }) => content || []).join("\n")} />
+      ) : (
+        elements(section)
+      ),
+    [section],
+  );
 }
 
 export function Markdown({ text }: { text: string }): VNode {
   const stream = useMemo(() => new MarkdownStream(), []);
-  const [limit, more] = useLimit(text.length, STEP_CHARS, "characters");
+  const [limit, more] = useLimit(text.length, STEP.chars, "characters");
   const shown = text.slice(0, limit);
   const sections = useMemo(() => stream.parse(shown), [stream, shown]);
+  const [blocks, moreBlocks] = useLimit(sections.length, STEP.blocks, "blocks");
   return (
     <div class="prose">
-      {sections.map((section, index) => (
+      {sections.slice(0, blocks).map((section, index) => (
         <Part key={index} section={section} />
       ))}
-      {more}
+      {moreBlocks ?? more}
     </div>
   );
 }

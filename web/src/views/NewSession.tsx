@@ -5,8 +5,9 @@ import { storage } from "../browser/storage.ts";
 import { call } from "../net/connection.ts";
 import type { Setup } from "../net/protocol.ts";
 import { go } from "../state/route.ts";
-import { report } from "../state/toast.ts";
+import { explain, report } from "../state/toast.ts";
 import { baseName } from "../text/format.ts";
+import { Sentence } from "./controls.tsx";
 import { FolderPicker } from "./FolderPicker.tsx";
 import { Header } from "./Header.tsx";
 import { useCall } from "./useCall.ts";
@@ -91,7 +92,8 @@ function Form({ setup }: { setup: Setup }): VNode {
           <ul class="missing" aria-label="Not set up">
             {missing.map(({ name, detail }) => (
               <li key={name}>
-                <b>{name}</b> {detail}
+                <b>{name}</b>
+                <Sentence text={explain(detail ?? "")} />
               </li>
             ))}
           </ul>

@@ -16,7 +16,7 @@ export function Options({ chat }: { chat: Chat }): VNode {
         return (
           <div key={id} class={currentValue === "full" ? "picker risky" : "picker"}>
             <Icon />
-            <span>{current?.name ?? currentValue}</span>
+            <span>{id === "network" ? `${name} ${currentValue}` : (current?.name ?? currentValue)}</span>
             <ChevronDown class="caret" />
             <select
               aria-label={name}

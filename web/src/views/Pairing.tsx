@@ -4,6 +4,8 @@ import { checkToken, deviceName, pair, revoked, token } from "../net/pairing.ts"
 import { redirect, route } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
 
+import { Sentence } from "./controls.tsx";
+
 export function Pairing(): VNode {
   const [code, setCode] = useState("");
   const [name, setName] = useState(deviceName);
@@ -60,7 +62,7 @@ export function Pairing(): VNode {
         </label>
         {error && (
           <p class="error" role="alert">
-            {error}
+            <Sentence text={error} />
           </p>
         )}
         <button type="submit" class="button primary" disabled={busy}>

@@ -249,7 +249,7 @@ function gist({ update }: Entry): string {
   if ("toolCallId" in update) return update.title ?? update.status ?? "";
   if ("messageId" in update) return plain([update.content]);
   const turn = update._meta?.bridge?.turn;
-  return turn ? `turn ${turn.state}` : "";
+  return turn ? `turn ${turn.state}` : ("title" in update && update.title) || "";
 }
 
 export function RawRow({ entry }: { entry: Entry }): VNode {

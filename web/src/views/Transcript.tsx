@@ -103,7 +103,9 @@ export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
       {empty && (
         <div class="blank">
           <h2>What shall we work on?</h2>
-          <p>The agent works in {baseName(cwd)}. Type / for commands.</p>
+          <p>
+            The agent works in <b>{baseName(cwd)}</b>. Type / for commands.
+          </p>
         </div>
       )}
       {away && (

@@ -79,11 +79,20 @@ export function PanelHeader({ title, onClose }: { title: string; onClose(): void
   );
 }
 
+/** A message of Bridge's, which puts commands in backticks. */
+export function Sentence({ text }: { text: string }): VNode {
+  return (
+    <span class="sentence">
+      {text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+    </span>
+  );
+}
+
 export function Toast(): VNode | null {
   if (!toast.value) return null;
   return (
     <div class="toast" role="alert">
-      <span>{toast.value}</span>
+      <Sentence text={toast.value} />
       <IconButton
         icon={X}
         label="Dismiss"

@@ -32,13 +32,15 @@ export function useScrolling(log: LogWindow, view: View, live: boolean): Scrolli
   const settle = () => {
     const box = scroller.current;
     if (!box) return;
-    const { hasOlder, hasNewer } = seen.current.view;
-    if (box.scrollHeight <= box.clientHeight && !hasNewer) log.following = true;
+    const { hasOlder, hasNewer, ragged } = seen.current.view;
+    if (below(box) <= 1 && !hasNewer) log.following = true;
     if (log.following) box.scrollTop = box.scrollHeight;
     seen.current.top = box.scrollTop;
     setAway(!log.following);
     if (log.busy || !live) return;
-    if (hasOlder && box.scrollTop < AHEAD_PX) log.older().then(() => latest.current(), reportUnlessOffline);
+    const unfinished = ragged ? (box.querySelector(".row")?.clientHeight ?? 0) : 0;
+    if (hasOlder && box.scrollTop < unfinished + AHEAD_PX)
+      log.older().then(() => latest.current(), reportUnlessOffline);
     else if (hasNewer && below(box) < AHEAD_PX) log.newer().then(() => latest.current(), reportUnlessOffline);
   };
   const latest = useRef(settle);
@@ -60,6 +62,10 @@ export function useScrolling(log: LogWindow, view: View, live: boolean): Scrolli
     const box = scroller.current as HTMLElement;
     const observer = new ResizeObserver(() => latest.current());
     for (const element of [box, ...box.children]) observer.observe(element);
+    // What the reader unfolds must open downwards, not be pushed up and out of sight.
+    box.onclick = ({ target }) => {
+      if ((target as Element).closest("details:not([open]) > summary, .more")) log.following = false;
+    };
     return () => observer.disconnect();
   }, []);
 

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"testing"
+
+	"acpbridge/internal/testenv"
+)
+
+// TestWeb runs the browser tests of web/test at each width, in a world of its own.
+func TestWeb(t *testing.T) {
+	t.Parallel()
+	browser, err := exec.LookPath("chromium")
+	if err == nil {
+		_, err = os.Stat(testenv.Root("web", "dist", "app", "index.html"))
+	}
+	if err != nil {
+		const skipped = "ALL BROWSER TESTS OF THE WEB CLIENT: they need chromium on PATH and `make build`"
+		if os.Getenv("CI") != "" {
+			t.Fatalf("cannot run %s: %v", skipped, err)
+		}
+		if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil { // go test hides what a passing package prints
+			fmt.Fprintln(terminal, "SKIPPED", skipped)
+			_ = terminal.Close()
+		}
+		t.Skipf("SKIPPED %s: %v", skipped, err)
+	}
+	for _, device := range []string{"desktop", "phone"} {
+		t.Run(device, func(t *testing.T) { browse(setUp(t), browser, device) })
+	}
+}
+
+// An errand is what the browser tests ask of their world: "restart", "proceed", or a command of the binary.
+type errand struct {
+	args   []string
+	answer chan string
+}
+
+func browse(b *bridge, browser, device string) {
+	pause := &webPause{}
+	b.model.Otherwise(webModel(pause))
+	b.config["agents.gemini"] = testenv.Command("gemini-that-is-not-installed")
+	b.write(b.work+"/shop/src/upload.ts", uploadSource)
+	b.withFake().start("--mode", "codex-live").awaitAgents()
+
+	errands, over := make(chan errand), make(chan struct{})
+	control := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		e := errand{answer: make(chan string, 1)}
+		_ = json.NewDecoder(r.Body).Decode(&e.args) // the script notices an empty answer
+		select {
+		case errands <- e:
+			_, _ = io.WriteString(w, <-e.answer)
+		case <-over:
+		}
+	}))
+	defer control.Close()
+
+	script := exec.CommandContext(b.ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
+	script.Dir = testenv.Root("web")
+	script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_DEVICE="+device, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url,
+		"WEB_CODEX="+testenv.Program("codex"))
+	report := watch(script)
+	must(b.t, script.Start())
+	go func() {
+		defer close(over)
+		_ = script.Wait() // the exit code is read below
+	}()
+	for {
+		select {
+		case e := <-errands:
+			b.runErrand(e, pause)
+		case <-over:
+			if b.t.Log(report); !script.ProcessState.Success() {
+				b.t.Error("the browser tests failed")
+			}
+			return
+		}
+	}
+}
+
+func (b *bridge) runErrand(e errand, pause *webPause) {
+	defer close(e.answer)
+	switch fmt.Sprint(e.args) {
+	case "[restart]":
+		b.kill()
+		e.answer <- b.start("--mode", "codex-live").url
+	case "[proceed]":
+		pause.end()
+	default:
+		stdout, stderr, code := b.run(e.args...)
+		if e.answer <- stdout; code != 0 {
+			b.t.Errorf("bridge %q exited with %d: %s", e.args, code, stderr)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { button, errand, gone, idle, relay, review, scenario, send, shows, startSession } from "./world.mjs";
+
+const offline = (page) => page.getByText("Bridge is out of reach");
+const messages = (page) => page.locator(".bubble, .agent .prose").allInnerTexts();
+const foreground = (page) => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+
+scenario("a connection that drops mid-stream or dies silently loses and repeats nothing", async (page) => {
+  await startSession(page);
+  await send(page, "Count to six");
+  await shows(page, "One two three.");
+  relay.cut();
+  await offline(page).waitFor();
+  await errand("proceed");
+  await send(page, "Written offline");
+  await shows(page, "Will be sent when Bridge is back");
+  await review(page, "offline");
+  relay.mend();
+  await foreground(page);
+  await shows(page, "OK.");
+  await idle(page);
+
+  relay.deafen();
+  await send(page, "Taken, but never confirmed");
+  await foreground(page);
+  await gone(page.locator(".unsent"));
+  await page.locator(".agent").nth(3).waitFor();
+  await idle(page);
+  const expected = [
+    "Count to six",
+    "One two three.",
+    "Four five six.",
+    "Written offline",
+    "OK.",
+    "Taken, but never confirmed",
+    "OK.",
+  ];
+  assert.deepEqual(await messages(page), expected);
+  await page.reload();
+  await shows(page, "never confirmed");
+  assert.deepEqual(await messages(page), expected);
+});
+
+scenario("after a restart the turn has ended, and a held prompt can be released", async (page) => {
+  await startSession(page);
+  await send(page, "Count to six");
+  await shows(page, "One two three.");
+  await send(page, "Afterwards");
+  await button(page, "Drop").waitFor();
+  relay.serverUrl = await errand("restart");
+  await shows(page, "Bridge stopped during this turn.");
+  await idle(page);
+  await button(page, "Release").click();
+  await shows(page, "OK.");
+  assert.deepEqual(await messages(page), ["Count to six", "One two three.", "Afterwards", "OK."]);
+});

@@ -1,0 +1,10 @@
+// Run by `go test ./e2e -run Web`, which provides the server and scripts the model.
+// The files share one process, and so one browser.
+import "./timeline.mjs";
+import "./pairing.mjs";
+import "./transcript.mjs";
+import "./composer.mjs";
+import "./connection.mjs";
+import "./sidebar.mjs";
+import "./terminal.mjs";
+import "./picture.mjs";

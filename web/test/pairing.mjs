@@ -1,0 +1,47 @@
+import assert from "node:assert/strict";
+import { base, button, errand, newCode, phone, relay, review, scenario } from "./world.mjs";
+
+scenario(
+  "a typed code pairs once, and revoking ends the access",
+  async (page) => {
+    assert.equal(await page.evaluate(() => isSecureContext), !phone);
+    await page.getByLabel("Pairing code").fill("AAAA-AAAA-AAAA");
+    await button(page, "Pair").click();
+    await page.getByRole("alert").waitFor();
+    await review(page, "pairing");
+
+    const code = await newCode();
+    await page.getByLabel("Pairing code").fill(code.toLowerCase().replaceAll("-", ""));
+    await page.getByLabel("Device name").fill("Sofa");
+    await button(page, "Pair").click();
+    await button(page, "Start session").waitFor();
+
+    const { id } = JSON.parse(await errand("devices", "--json")).find(({ name }) => name === "Sofa");
+    await errand("devices", "revoke", id);
+    await page.getByText("This device's access was revoked.").waitFor();
+
+    await page.goto("about:blank");
+    await page.goto(`${base}#pair=${code}`);
+    await page.getByRole("alert").waitFor();
+    await page.waitForURL((url) => !url.href.includes(code));
+  },
+  { stranger: true },
+);
+
+if (!phone) {
+  scenario("the page can be installed, and opens while Bridge is away", async (page) => {
+    const devtools = await page.context().newCDPSession(page);
+    assert.deepEqual((await devtools.send("Page.getAppManifest")).errors, []);
+    const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
+    assert.deepEqual(
+      installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito"),
+      [],
+    );
+    await page.evaluate(() => navigator.serviceWorker.ready);
+    await page.reload();
+    await button(page, "Start session").waitFor();
+    relay.cut();
+    await page.reload();
+    await page.getByText("Bridge is out of reach").waitFor();
+  });
+}

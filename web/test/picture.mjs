@@ -1,0 +1,50 @@
+// Makes the README's picture, when `npm run screenshot` asks for it.
+import { devices } from "./browser.mjs";
+import { browser, button, idle, scenario, send, startSession } from "./world.mjs";
+
+const path = process.env.WEB_PICTURE;
+
+async function begin(page, prompt, done) {
+  await page.getByRole("link", { name: "New session" }).first().click();
+  await startSession(page);
+  await page.getByLabel("Access").selectOption("workspace");
+  await send(page, prompt);
+  await page.getByText(done).first().waitFor();
+}
+
+if (path) {
+  scenario("picture", async (page) => {
+    await begin(page, "Why is the checkout page slow?", "OK.");
+    await begin(page, "Sleep until the deploy is over", "Running");
+    await begin(page, "Uploads fail on a slow network. Can you fix it?", "three attempts");
+    await idle(page);
+    await send(page, "Publish the release");
+    await button(page, "Allow").waitFor();
+    const storageState = await page.context().storageState();
+    const small = await browser.newPage({
+      ...devices.phone,
+      colorScheme: "dark",
+      reducedMotion: "reduce",
+      storageState,
+    });
+    await small.goto(page.url());
+    await small.locator(".approval .hljs-built_in").waitFor();
+    const shots = [await small.screenshot()];
+    await button(page, "Allow").click();
+    await page.getByText("It is published.").waitFor();
+    await idle(page);
+    await page.setViewportSize({ width: 1240, height: 844 });
+    await page.getByRole("button", { name: /grep -rn/ }).click();
+    await page.locator(".inspector .hljs-attr").first().waitFor();
+    await page.locator(".scroller").evaluate((box) => box.scrollTo(0, 0));
+    shots.unshift(await page.screenshot());
+
+    const frame = await browser.newPage({ viewport: { width: 1702, height: 892 } });
+    const images = shots.map(
+      (shot) =>
+        `<img style="border-radius:14px;box-shadow:0 0 0 1px #8886" src="data:image/png;base64,${shot.toString("base64")}">`,
+    );
+    await frame.setContent(`<body style="display:flex;gap:24px;margin:24px">${images.join("")}`);
+    await frame.screenshot({ path, omitBackground: true });
+  });
+}

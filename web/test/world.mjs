@@ -1,0 +1,111 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import axe from "axe-core";
+import { devices, LAN_HOST, launch } from "./browser.mjs";
+import { Relay } from "./relay.mjs";
+
+const { WEB_BROWSER, WEB_DEVICE, WEB_CONTROL, WEB_SERVER, WEB_SCREENSHOTS } = process.env;
+
+export const phone = WEB_DEVICE === "phone";
+export const relay = await new Relay().start(WEB_SERVER);
+/** The phone gets an origin with no clipboard API, randomUUID or service worker. */
+export const base = `http://${phone ? LAN_HOST : "127.0.0.1"}:${relay.port}/`;
+
+export const browser = await launch(WEB_BROWSER);
+after(async () => {
+  await browser.close();
+  relay.stop();
+});
+
+/** Runs a command of the binary, or "restart", or "proceed" for a model that has paused. */
+export async function errand(...args) {
+  return (await fetch(WEB_CONTROL, { method: "POST", body: JSON.stringify(args) })).text();
+}
+
+export const newCode = async () => JSON.parse(await errand("pair", "--json")).code;
+
+async function newContext() {
+  const context = await browser.newContext({ ...devices[WEB_DEVICE], reducedMotion: "reduce" });
+  context.setDefaultTimeout(20_000);
+  return context;
+}
+
+let paired;
+
+/** A test in a tab of a paired browser, or of a new one. Errors, CSP violations and requests to other hosts fail it. */
+export function scenario(name, run, { stranger = false } = {}) {
+  test(name, async (t) => {
+    if (!stranger && !paired) {
+      paired = await newContext();
+      const page = await paired.newPage();
+      await page.goto(`${base}#pair=${await newCode()}`);
+      await button(page, "Start session").waitFor();
+      await page.close();
+    }
+    const context = stranger ? await newContext() : paired;
+    const page = await context.newPage();
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
+    page.on(
+      "request",
+      (request) => /^http/.test(request.url()) && !request.url().startsWith(base) && faults.push(request.url()),
+    );
+    try {
+      await page.goto(base);
+      await run(page);
+    } catch (error) {
+      t.diagnostic(`${faults}\n${(await page.locator("body").innerText()).replaceAll("\n", " | ").slice(0, 1200)}`);
+      throw error;
+    } finally {
+      relay.mend();
+      await Promise.all(context.pages().map((tab) => tab.close()));
+    }
+    assert.deepEqual(faults, []);
+  });
+}
+
+export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
+export const transcript = (page) => page.getByRole("region", { name: "Transcript" });
+export const field = (page) => page.getByRole("textbox", { name: "Message" });
+export const shows = (page, text) => transcript(page).getByText(text).first().waitFor();
+export const sessionId = (page) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get("session");
+export const gone = (locator) => locator.waitFor({ state: "detached" });
+export const idle = (page) => gone(button(page, "Stop"));
+
+export async function startSession(page, mode = "codex-live") {
+  await page.locator(`input[value=${mode}]`).check();
+  await button(page, "Start session").click();
+  await page.getByText("What shall we work on?").waitFor();
+}
+
+export async function send(page, text) {
+  await field(page).fill(text);
+  if (phone) await page.getByRole("button", { name: /^(Send|Queue)$/ }).click();
+  else await field(page).press("Enter");
+}
+
+export async function sidebar(page) {
+  if (phone) await button(page, "Sessions").click();
+  return page.getByRole("navigation");
+}
+
+/** Fails on a serious violation or sideways overflow in either theme, and takes the view's screenshots if asked to. */
+export async function review(page, view) {
+  await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    if (WEB_SCREENSHOTS) await page.screenshot({ path: `${WEB_SCREENSHOTS}/${view}-${WEB_DEVICE}-${colorScheme}.png` });
+    const only = colorScheme === "dark" ? { runOnly: ["color-contrast"] } : {};
+    const { violations } = await page.evaluate(
+      (options) => window.axe.run({ ...options, resultTypes: ["violations"], preload: false }),
+      only,
+    );
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    assert.deepEqual(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${view}, ${colorScheme}, ${id}: ${html}`)),
+      [],
+    );
+  }
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width);
+}
