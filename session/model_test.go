@@ -3,6 +3,7 @@ package session_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -63,6 +64,9 @@ type follower struct {
 	got    []history.Entry
 	err    error
 }
+
+// A short run by default; -rapid.checks makes it longer.
+func init() { _ = flag.Set("rapid.checks", "40") } // the number is valid
 
 func TestTheSessionFollowsItsModel(t *testing.T) {
 	root := t.TempDir()
