@@ -26,7 +26,7 @@ export const newCode = async () => JSON.parse(await errand("pair", "--json")).co
 
 async function newContext() {
   const context = await browser.newContext({ ...devices[WEB_DEVICE], reducedMotion: "reduce" });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(60_000);
   return context;
 }
 

@@ -1,7 +1,7 @@
 // Tokens become elements directly. No HTML is parsed, and no attribute is copied unchecked.
 import type { Token } from "markdown-it";
 import { type ComponentChildren, h, type VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { MarkdownStream, type Section } from "../text/markdown.ts";
 import { Code } from "./Code.tsx";
 import { useLimit } from "./controls.tsx";
@@ -10,6 +10,9 @@ import { useLimit } from "./controls.tsx";
 const STEP = { chars: 250_000, blocks: 5_000 };
 /** What a block of nothing but markup may add to the DOM before it is shown as plain text. */
 const MAX_TOKENS = 10_000;
+
+/** Blocks are rendered in groups of this many, so that a long message costs a stream no more than a short one. */
+const GROUP = 24;
 
 export function Link({ to, children }: { to: string; children: ComponentChildren }): VNode {
   if (!/^(https?:\/\/|mailto:)/i.test(to)) return <span title={to}>{children}</span>;
@@ -75,15 +78,29 @@ function elements(tokens: Token[]): ComponentChildren[] {
   return root;
 }
 
+function block(section: Section): ComponentChildren {
+  if (section.length <= MAX_TOKENS) return elements(section);
+  return <Code text={section.flatMap(({ content }) => content || []).join("\n")} />;
+}
+
 function Part({ section }: { section: Section }): ComponentChildren {
+  return useMemo(() => block(section), [section]);
+}
+
+/** Once a full group's height is known, the browser may skip it while it is out of sight. */
+function Group({ sections }: { sections: Section[] }): VNode {
+  const [measured, setMeasured] = useState(false);
+  const full = sections.length === GROUP;
+  useEffect(() => setMeasured(full), [full]);
   return useMemo(
-    () =>
-      section.length > MAX_TOKENS ? (
-        <Code text={section.flatMap(({ content }) => content || []).join("\n")} />
-      ) : (
-        elements(section)
-      ),
-    [section],
+    () => (
+      <div class={measured ? "blocks measured" : "blocks"}>
+        {sections.map((section, index) => (
+          <Part key={index} section={section} />
+        ))}
+      </div>
+    ),
+    [measured, sections.length, sections.at(-1)],
   );
 }
 
@@ -95,8 +112,8 @@ export function Markdown({ text }: { text: string }): VNode {
   const [blocks, moreBlocks] = useLimit(sections.length, STEP.blocks, "blocks");
   return (
     <div class="prose">
-      {sections.slice(0, blocks).map((section, index) => (
-        <Part key={index} section={section} />
+      {Array.from({ length: Math.ceil(Math.min(blocks, sections.length) / GROUP) }, (_, index) => (
+        <Group key={index} sections={sections.slice(index * GROUP, (index + 1) * GROUP)} />
       ))}
       {moreBlocks ?? more}
     </div>
