@@ -1,14 +1,14 @@
 # Needs Go 1.26 and Node.js 20.19 or later; without Node.js, Bridge is built with no web page.
 # All else is installed into this directory, but for the system packages that scripts/need names.
 
-GOLANGCI_VERSION := v2.15.0
-GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+GOLANGCI_VERSION := 2.12.2
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
 MODULES := e2e/node_modules/.package-lock.json
 PAGE := web/dist/app/index.html
 PAGE_MODULES := web/node_modules/.package-lock.json
 PAGE_SOURCES := $(shell find web \( -name node_modules -o -name dist \) -prune -o -type f ! -name "*.go" -print)
 
-.PHONY: build run test lint demo bench cross clean
+.PHONY: build run test lint demo bench soak cross clean
 
 build: $(if $(shell command -v npm),$(PAGE))
 	CGO_ENABLED=0 go build -o bin/bridge ./cmd/bridge
@@ -31,10 +31,16 @@ lint: $(GOLANGCI) $(MODULES) $(PAGE_MODULES)
 demo: build $(MODULES)
 	go run ./e2e/demo $(ARGS)
 
-bench: build $(MODULES)
-	scripts/need websocketd:websocketd
+bench: build $(MODULES) $(PAGE)
+	scripts/need websocketd:websocketd chromium:chromium
 	go run ./bench $(ARGS)
 	go test -run NONE -bench . -timeout 30m ./history
+	node web/bench/main.mjs
+
+# The fault tests of "make test", at length and with a new seed.
+soak: $(MODULES)
+	go test ./e2e -count=1 -timeout 30m -run 'TestSurvives|TestLimit' -kills 200 -outages 20 -floods 5 -seed 0 -v
+	go test -race ./session -count=1 -timeout 30m -run Model -rapid.checks 1000
 
 cross:
 	for target in linux/arm64 darwin/amd64 darwin/arm64; do \
@@ -50,5 +56,7 @@ $(PAGE): $(PAGE_MODULES) $(PAGE_SOURCES)
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts --loglevel=error
 
+# conda-forge has it built; compiling it takes minutes.
 $(GOLANGCI):
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	{ command -v micromamba >/dev/null && micromamba create -y -q -p $(abspath $(@D)/..) -c conda-forge golangci-lint=$(GOLANGCI_VERSION); } || \
+		GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)

@@ -94,7 +94,7 @@ func (d Detector) read(v *view) Reading {
 	r, priority := Reading{Agent: d.name, Activity: Idle, Rule: d.name + "/" + defaultRule}, 0
 	for _, s := range d.signs {
 		titled := s.all[0].region == title || s.all[0].region == report
-		if s.confidence > r.Confidence && !(titled && v.stale) && v.match(s.all...) != nil {
+		if s.confidence > r.Confidence && (!titled || !v.stale) && v.match(s.all...) != nil {
 			r.Confidence = s.confidence
 		}
 	}

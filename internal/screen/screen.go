@@ -23,8 +23,10 @@ import (
 const (
 	// Scrollback is how many lines are kept above the screen.
 	Scrollback = 1000
-	// MaxCols and MaxRows exceed any monitor. A cell takes over 100 bytes, twice.
-	MaxCols, MaxRows = 500, 200
+	// MaxCols exceeds any monitor. A cell takes over 100 bytes, twice.
+	MaxCols = 500
+	// MaxRows does too.
+	MaxRows = 200
 
 	// maxPiece is how much the emulator gets at once. It puts all the combining
 	// marks of one write into one cell, so this bounds a cell.

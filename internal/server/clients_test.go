@@ -75,7 +75,7 @@ func TestEveryRouteButTheOpenOnesRefusesAMissingWrongOrRevokedToken(t *testing.T
 		}
 	}
 	health := httptest.NewRecorder()
-	b.server.ServeHTTP(health, httptest.NewRequest("GET", "/healthz", nil))
+	b.server.ServeHTTP(health, httptest.NewRequest(http.MethodGet, "/healthz", nil))
 	equal(t, health.Body.String(), "ok\n")
 }
 

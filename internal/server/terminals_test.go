@@ -149,6 +149,7 @@ func TestBadRequestsAboutTerminalsNameTheirCause(t *testing.T) {
 	}{
 		{"_bridge/terminal/create", object{"command": []string{"no-such-program"}}, "no-such-program was not found"},
 		{"_bridge/terminal/create", object{"cwd": b.dir + "/.."}, "outside the workspaces"},
+		{"_bridge/terminal/create", object{"cwd": "/"}, "outside the workspaces"},
 		{"_bridge/terminal/create", object{"cols": 1 << 40}, "2 to 500 columns"},
 		{"_bridge/terminal/resize", object{"terminalId": v.id, "cols": 80, "rows": -1}, "1 to 200 rows"},
 		{"_bridge/terminal/input", object{"terminalId": v.id, "data": strings.Repeat("x", terminal.MaxInput+1)}, "limit of 1 MiB"},
@@ -213,19 +214,19 @@ func TestASessionHasTheSameStatesAndThoseWhoWaitComeFirst(t *testing.T) {
 	prompt := s.Send("manual")
 	turn := <-b.a.Turns
 	reach("processing")
-	turn.Host.Update(acp.Agent.Says("", "Let me\nlook."))
+	turn.Update(acp.Agent.Says("", "Let me\nlook."))
 	reach("generating")
 	for i := range 11 {
-		turn.Host.Update(acp.ToolCall{ID: fmt.Sprint(i), Name: fmt.Sprint("Tool", i), Title: "Done", Status: acp.Completed})
+		turn.Update(acp.ToolCall{ID: fmt.Sprint(i), Name: fmt.Sprint("Tool", i), Title: "Done", Status: acp.Completed})
 	}
-	turn.Host.Update(acp.Usage{Used: 5, Size: 9})
+	turn.Update(acp.Usage{Used: 5, Size: 9})
 	call := acp.ToolCall{ID: "last", Name: "Bash", Title: "rm -r build"}
-	turn.Host.Update(call)
+	turn.Update(call)
 	using := reach("tool_use")
 	equal(t, fmt.Sprint(*using.Agent, *using.Activity.Description, *using.Session.Tokens, using.RecentTools),
 		"arm -r build5 [Tool2 Tool3 Tool4 Tool5 Tool6 Tool7 Tool8 Tool9 Tool10 Bash]")
 
-	turn.Host.Ask(call, []acp.PermissionOption{{ID: "y", Name: "Yes", Kind: acp.AllowOnce}}, func(string) {})
+	turn.Ask(call, []acp.PermissionOption{{ID: "y", Name: "Yes", Kind: acp.AllowOnce}}, func(string) {})
 	equal(t, reach("awaiting_confirmation").Context.AwaitingConfirmation, true)
 	idle := s.New("")
 	var list status.List

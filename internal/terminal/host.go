@@ -116,7 +116,7 @@ func (h *Host) prepare(spec *Spec) (program process.Spec, err error) {
 	if spec.Tags, err = cleanTags(spec.Tags); err != nil {
 		return program, err
 	}
-	if spec.Dir == "" || spec.Dir == "/" {
+	if spec.Dir == "" {
 		spec.Dir = h.workspaces[0]
 	}
 	if spec.Dir, err = h.workspaces.Enter(spec.Dir); err != nil {

@@ -62,11 +62,11 @@ func TestToolchainsOpenNeitherHomeNorCredentials(t *testing.T) {
 	root := tree(t, "home/bin/", "home/lib/", "home/.cargo/bin/rustup", "home/.cargo/registry/", "home/.cargo/credentials.toml",
 		"home/.rustup/", "home/.local/bin/", "home/.local/share/keyrings/", "home/node/bin/", "home/node/lib/", "home/node/etc/npmrc",
 		"home/node/include -> ..", "home/go/bin/", "home/go/src/", "sdk/bin/", "sdk/pkg/tool/", "sdk/VERSION")
-	path := "/usr/bin:.::" + root
+	path := []string{"/usr/bin", ".", "", root}
 	for _, dir := range []string{"home", "home/bin", "home/.cargo/bin", "home/.local/bin", "home/node/bin", "home/go/bin", "sdk/bin", "absent/bin"} {
-		path += ":" + root + "/" + dir
+		path = append(path, root+"/"+dir)
 	}
-	got := strings.Fields(strings.ReplaceAll(strings.Join(Toolchains(path, root+"/home"), " "), root+"/", ""))
+	got := strings.Fields(strings.ReplaceAll(strings.Join(Toolchains(strings.Join(path, ":"), root+"/home"), " "), root+"/", ""))
 	want := []string{
 		"home/bin", "home/.cargo/bin", "home/.cargo/registry", "home/.rustup", "home/.local/bin", "home/node/bin", "home/node/lib", "home/go/bin", "sdk",
 	}
