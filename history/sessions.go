@@ -44,14 +44,6 @@ type Settings struct {
 	Plan []acp.PlanEntry `json:"plan,omitempty"`
 }
 
-// A Thread is what a session knows about one of its agents.
-type Thread struct {
-	ID       string        `json:"id,omitempty"`   // the agent's own name for the conversation
-	Seen     int64         `json:"seen,omitempty"` // the last Seq before another agent took over
-	Model    string        `json:"model,omitempty"`
-	Commands []acp.Command `json:"commands,omitempty"`
-}
-
 // Create stores a new session, and sets its Log.
 func (s *Store) Create(session *Session) error {
 	w := s.writer
@@ -75,6 +67,9 @@ func (w *writer) saveSession(s *Session) error {
 	if err != nil {
 		return err
 	}
+	if err := w.saveThreads(s); err != nil {
+		return err
+	}
 	tags, _ := json.Marshal(append([]string{}, s.Tags...)) // strings always encode
 	return w.exec(`UPDATE sessions SET cwd = ?, title = ?, tags = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
 		s.Dir, s.Title, string(tags), s.Mode, s.UpdatedAt, s.OpenFrom, string(settings), s.Log)
@@ -82,12 +77,12 @@ func (w *writer) saveSession(s *Session) error {
 
 // Session returns the session with the given id, or [ErrNotFound].
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
-	return one(s.sessions(ctx, "settings", `id = ?`, id))
+	return one(s.sessions(ctx, `id = ?`, id))
 }
 
-// Unsettled returns the sessions in which something was left open, without their Settings.
+// Unsettled returns the sessions in which something was left open.
 func (s *Store) Unsettled(ctx context.Context) ([]Session, error) {
-	return s.sessions(ctx, "'{}'", `open_from > 0`)
+	return s.sessions(ctx, `open_from > 0`)
 }
 
 // A Query selects a page of sessions, the most recently updated first.
@@ -97,7 +92,7 @@ type Query struct {
 	Limit int
 }
 
-// List returns the sessions that q selects, without their Settings.
+// List returns the sessions that q selects.
 func (s *Store) List(ctx context.Context, q Query) ([]Session, error) {
 	where, args := `(updated_at, num) < (?, ?)`, []any{int64(math.MaxInt64), 0}
 	if q.After != nil {
@@ -106,12 +101,12 @@ func (s *Store) List(ctx context.Context, q Query) ([]Session, error) {
 	if q.Dir != "" {
 		where, args = where+` AND cwd = ?`, append(args, q.Dir)
 	}
-	return s.sessions(ctx, "'{}'", where+` ORDER BY updated_at DESC, num DESC LIMIT ?`, append(args, q.Limit)...)
+	return s.sessions(ctx, where+` ORDER BY updated_at DESC, num DESC LIMIT ?`, append(args, q.Limit)...)
 }
 
-func (s *Store) sessions(ctx context.Context, settings, where string, args ...any) ([]Session, error) {
+func (s *Store) sessions(ctx context.Context, where string, args ...any) ([]Session, error) {
 	all, err := collect(ctx, s.reader, scanSession,
-		`SELECT num, id, cwd, title, tags, mode, created_at, updated_at, open_from, `+settings+` FROM sessions WHERE `+where, args...)
+		`SELECT num, id, cwd, title, tags, mode, created_at, updated_at, open_from, settings FROM sessions WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read sessions: %w", err)
 	}

@@ -14,6 +14,21 @@ type Turn struct {
 	acp.Turn
 	Mode string // the mode that it runs in
 	Seq  int64  // of the update that recorded the state
+	Span
+}
+
+// A Span is when a turn ran, in Unix milliseconds. Either end is 0 until it has come.
+type Span struct{ Start, End int64 }
+
+// Compare returns -1 if s is over by the given time, +1 if it is yet to start, and otherwise 0.
+func (s Span) Compare(at int64) int {
+	switch {
+	case at < s.Start:
+		return +1
+	case s.End != 0 && at > s.End:
+		return -1
+	}
+	return 0
 }
 
 func (w *writer) saveTurn(log Log, t Turn) error {
@@ -21,9 +36,10 @@ func (w *writer) saveTurn(log Log, t Turn) error {
 	if err != nil {
 		return err
 	}
-	return w.exec(`INSERT INTO turns VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-		SET state = excluded.state, mode = excluded.mode, seq = excluded.seq, record = excluded.record`,
-		t.ID, log, t.PromptID, t.State, t.Mode, t.Seq, string(record))
+	return w.exec(`INSERT INTO turns VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+		SET state = excluded.state, mode = excluded.mode, seq = excluded.seq, record = excluded.record,
+			started_at = excluded.started_at, ended_at = excluded.ended_at`,
+		t.ID, log, t.PromptID, t.State, t.Mode, t.Seq, string(record), t.Start, t.End)
 }
 
 // OpenTurns returns a session's turns that have not ended, in the log's order.
@@ -36,15 +52,25 @@ func (s *Store) TurnByPrompt(ctx context.Context, log Log, promptID string) (Tur
 	return one(s.turns(ctx, `session = ? AND prompt_id = ?`, log, promptID))
 }
 
+// Spans returns when a session's turns ran, in order, leaving out those that ended before since.
+func (s *Store) Spans(ctx context.Context, log Log, since int64) ([]Span, error) {
+	turns, err := s.turns(ctx, `session = ? AND started_at > 0 AND (ended_at >= ? OR ended_at = 0) ORDER BY seq`, log, since)
+	spans := make([]Span, len(turns))
+	for i, t := range turns {
+		spans[i] = t.Span
+	}
+	return spans, err
+}
+
 func (s *Store) turns(ctx context.Context, where string, args ...any) ([]Turn, error) {
 	all, err := collect(ctx, s.reader, func(rows *sql.Rows) (t Turn, err error) {
 		var record []byte
-		if err := rows.Scan(&t.Mode, &t.Seq, &record); err != nil {
+		if err := rows.Scan(&t.Mode, &t.Seq, &t.Start, &t.End, &record); err != nil {
 			return t, err
 		}
 		err = json.Unmarshal(record, &t.Turn)
 		return t, err
-	}, `SELECT mode, seq, record FROM turns WHERE `+where, args...)
+	}, `SELECT mode, seq, started_at, ended_at, record FROM turns WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read turns: %w", err)
 	}

@@ -32,7 +32,8 @@ type Info struct {
 	Tags      []string
 	Mode      string
 	State     State
-	UpdatedAt int64 // Unix milliseconds
+	UpdatedAt int64  // Unix milliseconds
+	Resume    string // the shell command that continues it in its agent's own interface, if there is one
 	Doing
 }
 
@@ -43,11 +44,14 @@ func (h *Hub) infoOf(s history.Session) Info {
 	if info, inUse := h.board.current[s.ID]; inUse {
 		return info
 	}
-	return newInfo(s, Idle, h.resting(s))
+	return h.newInfo(s, Idle, h.resting(s))
 }
 
-func newInfo(s history.Session, state State, doing Doing) Info {
-	return Info{ID: s.ID, Dir: s.Dir, Title: s.Title, Tags: s.Tags, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt, Doing: doing}
+func (h *Hub) newInfo(s history.Session, state State, doing Doing) Info {
+	return Info{
+		ID: s.ID, Dir: s.Dir, Title: s.Title, Tags: s.Tags, Mode: s.Mode, State: state, UpdatedAt: s.UpdatedAt,
+		Resume: h.resumeCommand(&s), Doing: doing,
+	}
 }
 
 func (o *owner) info() Info {
@@ -57,7 +61,7 @@ func (o *owner) info() Info {
 	} else if o.running != nil {
 		state = Running
 	}
-	return newInfo(o.record, state, o.doing())
+	return o.hub.newInfo(o.record, state, o.doing())
 }
 
 // Working returns the sessions that are not idle.

@@ -15,9 +15,12 @@ type calls map[string]*call
 // A call is a tool call as clients see it after all its updates so far.
 type call struct {
 	acp.ToolCall
-	agent *agent // nil if Bridge made it
+	agent *agent // nil if Bridge made or imported it
 	seq   int64
 }
+
+// unowned reports whether no agent of the session's will finish c.
+func unowned(c *call) bool { return c.agent == nil }
 
 func (cs calls) inOrder() []*call {
 	return slices.SortedFunc(maps.Values(cs), func(a, b *call) int { return cmp.Compare(a.seq, b.seq) })

@@ -16,6 +16,7 @@ var ownCommands = []acp.Command{
 	{Name: "mode", Description: "Show or choose the agent and its model", Input: acp.CommandInput{Hint: "[MODE] [model=NAME]"}},
 	{Name: "access", Description: "Show or set what the agent may touch", Input: acp.CommandInput{Hint: "[read-only|confined|workspace|full] [network=on|off]"}},
 	{Name: "queue", Description: "Show, run or discard the prompts held after a restart", Input: acp.CommandInput{Hint: "[release|drop]"}},
+	{Name: "desk", Description: "Stop the agent here, and show how to go on in its own interface"},
 }
 
 // commands lists Bridge's commands, then those of the present mode's agent.
@@ -72,6 +73,8 @@ func (o *owner) runCommand(name, args string) error {
 		return o.optionCommand(args, optionMode, optionModel)
 	case "access":
 		return o.optionCommand(args, optionAccess, optionNetwork)
+	case "desk":
+		return o.deskCommand()
 	default:
 		return o.queueCommand(strings.ToLower(args))
 	}
@@ -133,10 +136,8 @@ func (o *owner) queueCommand(action string) error {
 
 // summary returns the start of a turn's prompt.
 func (t *turn) summary() string {
-	for _, b := range t.Prompt {
-		if line := text.Line(b.Text, maxTitle); line != "" {
-			return line
-		}
+	if title := titleOf(t.Prompt); title != "" {
+		return title
 	}
 	if t.Tool != nil {
 		return text.Line(t.Tool.Name+" "+taskOf(*t.Tool), maxTitle)

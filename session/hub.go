@@ -41,6 +41,7 @@ type Hub struct {
 	workspaces workspace.Roots
 	pool       pool
 	board      board
+	adopting   sync.Mutex // held while a thread is given a session, so that it gets only one
 
 	mu     sync.Mutex // guards the fields below, and each owner's users
 	owners map[string]*owner
@@ -111,14 +112,22 @@ func (h *Hub) Create(dir string, servers []acp.MCPServer) (Session, error) {
 	if err := checkServers(servers); err != nil {
 		return Session{}, err
 	}
-	now := time.Now().UnixMilli()
-	record := history.Session{
-		ID: uuid.NewString(), Dir: resolved, Mode: h.config.Mode, CreatedAt: now, UpdatedAt: now,
-		Settings: history.Settings{Access: string(h.config.Access), Network: h.config.Network, MCPServers: servers},
-	}
-	if dir != "" {
+	record := h.newRecord(resolved)
+	if record.MCPServers = servers; dir != "" {
 		record.Chosen = resolved
 	}
+	return h.create(record)
+}
+
+func (h *Hub) newRecord(dir string) history.Session {
+	now := time.Now().UnixMilli()
+	return history.Session{
+		ID: uuid.NewString(), Dir: dir, Mode: h.config.Mode, CreatedAt: now, UpdatedAt: now,
+		Settings: history.Settings{Access: string(h.config.Access), Network: h.config.Network},
+	}
+}
+
+func (h *Hub) create(record history.Session) (Session, error) {
 	if err := h.store.Create(&record); err != nil {
 		return Session{}, err
 	}

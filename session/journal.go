@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"log/slog"
 	"strings"
 	"time"
@@ -15,6 +16,8 @@ type journal struct {
 	batch history.Batch
 	head  int64 // the last Seq given out
 	size  int   // bytes gathered
+	// backdate, if set, is the time of what is added, in place of the present.
+	backdate int64
 
 	// growing is the body of the last entry while more text may join it.
 	growing []byte
@@ -95,7 +98,7 @@ func (j *journal) addEntry(u acp.Update) {
 	}
 	j.closeText()
 	j.head++
-	e.Seq, e.At = j.head, time.Now().UnixMilli()
+	e.Seq, e.At = j.head, cmp.Or(j.backdate, time.Now().UnixMilli())
 	if _, ok := u.(acp.Chunk); ok {
 		e.Message = j.message.seq
 	}

@@ -29,6 +29,10 @@ const (
 	maxTitle = 80
 	// maxQuery and maxHits bound the work of one search.
 	maxQuery, maxHits = 1024, 200
+	// maxRecord is the longest line of a transcript that is imported; it may hold images.
+	maxRecord = 32 << 20
+	// importPiece is how much of a transcript goes into one commit, and one report of progress.
+	importPiece = 1 << 20
 	// listPage is large because some clients never ask for a second page.
 	listPage = 500
 
@@ -36,6 +40,9 @@ const (
 	idleLimit = 10 * time.Minute
 	// cancelGrace is how long an agent has to honour a cancel before it is closed.
 	cancelGrace = 2 * time.Second
+	// crashMargin is how long after its last update a turn that a crash ended is taken
+	// to have run, which gives a starting agent time to note the prompt in its transcript.
+	crashMargin = 3 * time.Second
 	// retryPause is the time between attempts to write while storage is failing.
 	retryPause = time.Second
 )

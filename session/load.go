@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"time"
 
 	"acpbridge/acp"
 	"acpbridge/history"
@@ -37,9 +38,10 @@ func (o *owner) load() (err error) {
 }
 
 func (o *owner) recover(ctx context.Context) error {
+	var alive int64 // when Bridge last was, as far as the log shows
 	for e, err := range o.hub.store.Entries(ctx, o.log, o.record.OpenFrom-1, o.journal.head) {
 		if err == nil {
-			err = o.relive(e)
+			alive, err = e.At, o.relive(e)
 		}
 		if err != nil {
 			return err
@@ -54,6 +56,7 @@ func (o *owner) recover(ctx context.Context) error {
 	}
 	o.closeCalls(func(*call) bool { return true })
 	if o.running != nil {
+		o.running.End = min(alive+crashMargin.Milliseconds(), time.Now().UnixMilli())
 		o.endRunning("", nil, ErrClosed)
 	}
 	o.holdQueue(ErrClosed)

@@ -85,7 +85,7 @@ func (o *owner) chooseMode(mode string) {
 	}
 	for _, t := range o.queue {
 		t.Mode = mode
-		o.saveTurn(t)
+		o.journal.saveTurn(t.stored())
 	}
 	o.setMode(mode)
 }

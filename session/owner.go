@@ -32,12 +32,15 @@ type owner struct {
 	exit   error         // why; set before done closes
 	users  int           // guarded by hub.mu
 
+	importing chan struct{} // holds a token while a transcript is imported
+
 	record    history.Session // change it through edit
 	journal   journal
 	waiting   []func(error) // to call after the next commit
 	fault     error         // why the last commit failed
 	ending    error         // set once the session is being deleted, or the hub closed
 	running   *turn
+	started   int               // how many turns have
 	queue     []*turn           // queued and held, oldest first
 	agents    map[string]*agent // by Provider.Agent
 	calls     calls
@@ -48,7 +51,7 @@ type owner struct {
 func startOwner(hub *Hub, id string) *owner {
 	o := &owner{
 		hub: hub, id: id, inbox: make(chan func(), inboxSize), nudged: make(chan struct{}, 1), done: make(chan struct{}),
-		agents: map[string]*agent{}, calls: calls{},
+		importing: make(chan struct{}, 1), agents: map[string]*agent{}, calls: calls{},
 	}
 	go func() {
 		defer close(o.done)

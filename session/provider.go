@@ -32,6 +32,12 @@ type Provider struct {
 	// an access level, or "".
 	Briefing func(Spec) string
 
+	// Transcripts, if set, lets threads from outside Bridge be imported.
+	Transcripts *Transcripts
+
+	// Resume, if set, returns the command that opens a thread in the agent's own interface.
+	Resume func(thread string) []string
+
 	// Start readies an agent. The context bounds the start alone.
 	Start func(context.Context, Spec, *Host) (Agent, error)
 }

@@ -68,6 +68,7 @@ func (s Session) Prompt(p Prompt) (ticket *Ticket, err error) {
 	if err != nil {
 		return nil, err
 	}
+	s.pickUp()
 	err = s.change(func(o *owner) (err error) {
 		ticket, err = o.submit(acp.Turn{PromptID: p.ID, Prompt: p.Blocks, Tool: p.Tool}, p.From)
 		return err

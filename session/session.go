@@ -69,6 +69,7 @@ type Snapshot struct {
 	Plan     []acp.PlanEntry    `json:"plan,omitempty"`
 	Calls    []acp.ToolCall     `json:"openCalls,omitempty"`
 	Commands []acp.Command      `json:"commands"`
+	Resume   string             `json:"resumeCommand,omitempty"` // see [Info]
 }
 
 // Snapshot returns the session's present state.
@@ -92,6 +93,7 @@ func (o *owner) snapshot() Snapshot {
 	s := Snapshot{
 		Modes: acp.Modes{Current: o.record.Mode, Available: o.hub.modes()}, Options: o.options(), Commands: o.commands(),
 		Seq: o.journal.head, Dir: o.record.Dir, Title: o.record.Title, Tags: o.record.Tags, Plan: o.record.Plan,
+		Resume: o.hub.resumeCommand(&o.record),
 	}
 	if o.running != nil {
 		s.Turn = new(o.running.public())

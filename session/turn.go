@@ -48,6 +48,13 @@ func (t *turn) public() acp.Turn {
 	return shown
 }
 
+// stored returns the turn as the store keeps it.
+func (t *turn) stored() history.Turn {
+	kept := t.Turn
+	kept.Turn = t.public()
+	return kept
+}
+
 // abandon tells those who wait for the turn that they wait in vain.
 func (t *turn) abandon(err error) {
 	t.ticket.redeem(history.Turn{}, err)
@@ -59,12 +66,8 @@ func (o *owner) setState(t *turn, state acp.TurnState) {
 	t.State = state
 	o.journal.add(acp.InfoChange{Meta: acp.Meta{Additions: acp.Additions{Turn: new(t.public())}}})
 	t.Seq = o.journal.head
-	o.saveTurn(t)
+	o.journal.saveTurn(t.stored())
 	o.edit().UpdatedAt = time.Now().UnixMilli()
-}
-
-func (o *owner) saveTurn(t *turn) {
-	o.journal.saveTurn(history.Turn{Turn: t.public(), Mode: t.Mode, Seq: t.Seq})
 }
 
 // start makes t the running turn: for its prompt, or for the work that an agent
@@ -73,7 +76,8 @@ func (o *owner) saveTurn(t *turn) {
 func (o *owner) start(t *turn, unprompted *agent) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	t.cancel, t.stopped, t.nextMode = cancel, func() bool { return ctx.Err() != nil }, t.Mode
-	o.running = t
+	o.running, t.Start = t, time.Now().UnixMilli()
+	o.started++
 	o.setState(t, acp.TurnRunning)
 	o.recordPrompt(t.Prompt, t.senders...)
 	o.entitle(t.Turn.Turn)
@@ -127,13 +131,20 @@ func (o *owner) entitle(request acp.Turn) {
 	if tool := o.hub.toolOf(request); tool != nil {
 		blocks = []acp.ContentBlock{acp.Text(taskOf(*tool))}
 	}
-	for _, b := range blocks {
+	if title := titleOf(blocks); title != "" {
+		o.edit().Title = title
+		o.journal.add(acp.InfoChange{Title: title})
+	}
+}
+
+// titleOf returns the start of a prompt's text, if it has any.
+func titleOf(prompt []acp.ContentBlock) string {
+	for _, b := range prompt {
 		if title := text.Line(b.Text, maxTitle); title != "" {
-			o.edit().Title = title
-			o.journal.add(acp.InfoChange{Title: title})
-			return
+			return title
 		}
 	}
+	return ""
 }
 
 // endRunning records how the running turn ended. If it was stopped, cause says
@@ -148,7 +159,7 @@ func (o *owner) endRunning(stop acp.StopReason, err, cause error) {
 	case cause != nil:
 		err = cause
 	}
-	o.closeCalls(func(c *call) bool { return c.agent == nil })
+	o.closeCalls(unowned)
 	if err != nil {
 		stop, t.Error = acp.Errored, text.Sentence(err.Error())
 		o.notice("%s", t.Error)
@@ -172,9 +183,9 @@ var endings = map[acp.StopReason]string{
 
 // close records a turn's end, and then tells those who wait for it.
 func (o *owner) close(t *turn, stop acp.StopReason) {
-	t.StopReason = stop
+	t.StopReason, t.End = stop, cmp.Or(t.End, time.Now().UnixMilli())
 	o.setState(t, acp.TurnEnded)
-	ended := history.Turn{Turn: t.public(), Mode: t.Mode, Seq: t.Seq}
+	ended := t.stored()
 	o.afterCommit(func(err error) { t.ticket.redeem(ended, err) })
 }
 

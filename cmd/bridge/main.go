@@ -57,7 +57,8 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), labelCommand(&g), backupCommand(&g),
+	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g),
+		labelCommand(&g), backupCommand(&g),
 		runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand(),
 		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g), versionCommand())
 	return root

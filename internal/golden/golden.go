@@ -3,11 +3,15 @@
 package golden
 
 import (
+	"cmp"
 	"flag"
+	"fmt"
+	"iter"
 	"os"
 	"testing"
 
 	"acpbridge/acp"
+	"acpbridge/session"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -36,4 +40,22 @@ func Updates(t *testing.T, updates []acp.Update) (lines []byte) {
 		lines = append(append(lines, line...), '\n')
 	}
 	return lines
+}
+
+// Transcript returns the updates in an agent's own file of a thread, its prompts
+// among them, and a summary of the rest.
+func Transcript(lines iter.Seq[[]byte], decode func([]byte) (session.Record, bool)) (updates []acp.Update, summary string) {
+	var dir, title string
+	var unknown int
+	for line := range lines {
+		r, known := decode(line)
+		if dir, title = cmp.Or(dir, r.Dir), cmp.Or(r.Title, title); !known {
+			unknown++
+		}
+		for _, b := range r.Prompt {
+			updates = append(updates, acp.Chunk{Speaker: acp.User, Content: b})
+		}
+		updates = append(updates, r.Updates...)
+	}
+	return updates, fmt.Sprintf("directory: %q, title: %q, unknown: %d", dir, title, unknown)
 }

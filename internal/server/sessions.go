@@ -1,8 +1,6 @@
 package server
 
 import (
-	"time"
-
 	"acpbridge/acp"
 	"acpbridge/session"
 )
@@ -137,16 +135,17 @@ type listed struct {
 }
 
 type standing struct {
-	State session.State `json:"state"`
-	Mode  string        `json:"mode,omitempty"`
-	Tags  []string      `json:"tags,omitempty"`
+	State  session.State `json:"state"`
+	Mode   string        `json:"mode,omitempty"`
+	Tags   []string      `json:"tags,omitempty"`
+	Resume string        `json:"resumeCommand,omitempty"`
 }
 
 func listedAs(info session.Info) listed {
 	return listed{
 		SessionID: info.ID, Cwd: info.Dir, Title: info.Title,
-		UpdatedAt: time.UnixMilli(info.UpdatedAt).UTC().Format("2006-01-02T15:04:05.000Z"),
-		Meta:      ours[standing]{standing{State: info.State, Mode: info.Mode, Tags: info.Tags}},
+		UpdatedAt: isoTime(info.UpdatedAt),
+		Meta:      ours[standing]{standing{State: info.State, Mode: info.Mode, Tags: info.Tags, Resume: info.Resume}},
 	}
 }
 

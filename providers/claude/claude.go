@@ -48,8 +48,10 @@ func (c *CLI) Provider() session.Provider {
 	return session.Provider{
 		Mode:  acp.Mode{ID: "claude", Name: name, Description: "Streams as it works, and asks before leaving its sandbox"},
 		Agent: name, Lifetime: session.Warm, Sandboxed: true, Delegate: true,
-		Models: func() []acp.Choice { return slices.Clone(*c.models.Load()) },
-		Start:  c.start,
+		Models:      func() []acp.Choice { return slices.Clone(*c.models.Load()) },
+		Start:       c.start,
+		Transcripts: &session.Transcripts{Files: c.transcripts, NewDecoder: newTranscriptDecoder},
+		Resume:      func(thread string) []string { return c.program.With("--resume", thread).Command },
 	}
 }
 

@@ -62,13 +62,17 @@ type line struct {
 	Response  response
 }
 
-// parse decodes a line. It passes over a field of an unexpected type, since
-// kinds of line that are not used here may have the same names for other things.
 func parse(data []byte) (l *line, ok bool) {
 	l = new(line)
-	err := json.Unmarshal(data, l)
+	return l, decode(data, l)
+}
+
+// decode reports whether data is JSON. It passes over a field of an unexpected type,
+// since kinds of line that are not used here may have the same names for other things.
+func decode(data []byte, into any) bool {
+	err := json.Unmarshal(data, into)
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return l, err == nil || mistyped
+	return err == nil || mistyped
 }
 
 type message struct {
@@ -104,6 +108,11 @@ type block struct {
 	IsError bool `json:"is_error"`
 }
 
+func (b block) image() (acp.ContentBlock, bool) {
+	image := acp.ContentBlock{Type: acp.BlockImage, MimeType: b.Source.MediaType, Data: b.Source.Data}
+	return image, b.Type == "image" && image.Validate() == nil
+}
+
 // content is a list of blocks, for which a string may stand on the wire.
 type content []block
 
@@ -112,15 +121,14 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		*c = content{{Type: "text"}}
 		return json.Unmarshal(data, &(*c)[0].Text)
 	}
-	_ = json.Unmarshal(data, (*[]block)(c)) // an error would cost the rest of the line; see parse
+	_ = json.Unmarshal(data, (*[]block)(c)) // an error would cost the rest of the line; see decode
 	return nil
 }
 
 // output returns the text and images as a tool call's content.
 func (c content) output() (parts []acp.ToolContent) {
 	for _, b := range c {
-		image := acp.ContentBlock{Type: acp.BlockImage, MimeType: b.Source.MediaType, Data: b.Source.Data}
-		if b.Type == "image" && image.Validate() == nil {
+		if image, ok := b.image(); ok {
 			parts = append(parts, acp.Output(image))
 		}
 		parts = append(parts, acp.TextOutput(strings.TrimSuffix(strings.TrimPrefix(b.Text, "<tool_use_error>"), "</tool_use_error>"))...)

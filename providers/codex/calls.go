@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -109,4 +110,20 @@ func (m mcpCall) call() acp.ToolCall {
 
 func searchCall(query string) acp.ToolCall {
 	return acp.ToolCall{Name: "web_search", Kind: acp.ToolFetch, Title: text.Line("Search the web: "+query, maxTitle), RawInput: raw(object{"query": query})}
+}
+
+func viewCall(path string) acp.ToolCall {
+	return acp.ToolCall{Name: "view_image", Kind: acp.ToolRead, Title: "View " + path, Locations: []acp.Location{{Path: path}}}
+}
+
+var condensed = acp.Notice("Codex has condensed the conversation to make room in its context.")
+
+type step struct{ Step, Status string }
+
+func planFrom(steps []step) (plan acp.Plan) {
+	statuses := map[string]string{"inProgress": "in_progress", "in_progress": "in_progress", "completed": "completed"}
+	for _, s := range steps {
+		plan.Entries = append(plan.Entries, acp.PlanEntry{Content: s.Step, Priority: "medium", Status: cmp.Or(statuses[s.Status], "pending")})
+	}
+	return plan
 }

@@ -43,6 +43,8 @@ func (c *CLI) Exec() session.Provider {
 		Mode:  acp.Mode{ID: "codex", Name: "Codex", Description: "Works in its sandbox without asking"},
 		Agent: name, Lifetime: session.PerTurn, Sandboxed: true, Delegate: true,
 		Models: c.models, Briefing: briefing, Start: c.startExec,
+		Transcripts: &session.Transcripts{Files: c.rollouts, NewDecoder: newRolloutDecoder},
+		Resume:      func(thread string) []string { return c.program.With("resume", thread).Command },
 	}
 }
 

@@ -4,13 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"acpbridge/acp"
+	"acpbridge/internal/threadfile"
 )
+
+// rollouts returns the files in which Codex keeps its threads; see [session.Transcripts].
+func (c *CLI) rollouts(thread string) map[string]string {
+	return threadfile.Find(filepath.Join(c.home(), "sessions"), "*/*/*/rollout-*-", thread)
+}
 
 // rolloutTail is how much of the end of a thread's file is searched. The count
 // is one of the last records, before a copy of the final message.
@@ -20,12 +25,7 @@ const rolloutTail = 256 << 10
 // only a running total, so this comes from the file that Codex keeps of the
 // thread. If that has moved or changed its form, there is no figure.
 func (c *CLI) contextUse(thread string) (acp.Usage, bool) {
-	sessions := filepath.Join(c.home(), "sessions")
-	files, _ := fs.Glob(os.DirFS(sessions), "*/*/*/rollout-*-"+thread+".jsonl") // a bad pattern matches nothing
-	if len(files) == 0 {
-		return acp.Usage{}, false
-	}
-	file, err := os.Open(filepath.Join(sessions, files[0]))
+	file, err := os.Open(c.rollouts(thread)[thread])
 	if err != nil {
 		return acp.Usage{}, false
 	}

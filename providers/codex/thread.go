@@ -18,7 +18,7 @@ type notification struct {
 	Delta        string
 	SummaryIndex int
 	Turn         turnEnd
-	Plan         []struct{ Step, Status string }
+	Plan         []step
 	WillRetry    bool
 	Error        struct{ Message, AdditionalDetails string }
 	TokenUsage   struct {
@@ -100,12 +100,7 @@ func (t *liveThread) translate(method string, n notification) []acp.Update {
 	case "item/completed":
 		return t.finished(n.Item)
 	case "turn/plan/updated":
-		var plan acp.Plan
-		for _, step := range n.Plan {
-			status := cmp.Or(map[string]string{"inProgress": "in_progress", "completed": "completed"}[step.Status], "pending")
-			plan.Entries = append(plan.Entries, acp.PlanEntry{Content: step.Step, Priority: "medium", Status: status})
-		}
-		return []acp.Update{plan}
+		return []acp.Update{planFrom(n.Plan)}
 	case "thread/tokenUsage/updated":
 		usage := acp.Usage{Used: n.TokenUsage.Last.TotalTokens, Size: n.TokenUsage.ModelContextWindow}
 		usage.Meta.Tokens = n.TokenUsage.Total.TotalTokens
@@ -127,7 +122,7 @@ func (t *liveThread) finished(item liveItem) []acp.Update {
 	case "reasoning":
 		return when(!t.streamed[item.ID], acp.Thought.Says(item.ID, strings.Join(item.Summary, "\n\n")))
 	case "contextCompaction":
-		return []acp.Update{acp.Notice("Codex has condensed the conversation to make room in its context.")}
+		return []acp.Update{condensed}
 	}
 	return nil
 }
@@ -168,7 +163,7 @@ func (item liveItem) toolCall() (acp.ToolCall, bool) {
 	case "webSearch":
 		return searchCall(item.Query), true
 	case "imageView":
-		return acp.ToolCall{Name: "view_image", Kind: acp.ToolRead, Title: "View " + item.Path, Locations: []acp.Location{{Path: item.Path}}}, true
+		return viewCall(item.Path), true
 	case "collabAgentToolCall":
 		return acp.ToolCall{Name: item.Tool, Kind: acp.ToolThink, Title: "Sub-agent: " + item.Tool, RawInput: raw(object{"prompt": item.Prompt})}, true
 	}

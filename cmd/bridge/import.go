@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+)
+
+// A thread is an agent's own session, with what its import did, if there was one.
+type thread struct {
+	ThreadID, SessionID          string
+	Agent, Cwd, Title, State     string
+	UpdatedAt                    time.Time
+	Messages, ToolCalls, Skipped int
+	Error                        string
+}
+
+func importCommand(g *globals) *cobra.Command {
+	var list, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "import [THREAD]...",
+		Short: "Pick up sessions begun in Codex or Claude Code",
+		Long: `Import the Codex and Claude Code sessions on this computer that work under the
+server's workspaces: those named, or all that have something new. A prompt to an
+imported session continues the agent's own thread.
+
+Importing again adds only what is new. The agents' files are only read.`,
+		Example: `  bridge import --list
+  bridge import
+  bridge ask --session ID "Where were we?"`,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			method, show := "_bridge/import/run", printImports
+			if list && len(ids) > 0 {
+				return errors.New("--list lists every thread, so it takes no id")
+			} else if list {
+				method, show = "_bridge/import/list", printThreads
+			}
+			bar := &progress{out: cmd.ErrOrStderr(), shown: time.Now()}
+			c, err := g.connect(cmd.Context(), bar.handle)
+			if err != nil {
+				return err
+			}
+			defer c.Close()
+			for i, id := range ids {
+				ids[i] = strings.ToLower(id)
+			}
+			var result struct{ Threads json.RawMessage }
+			var threads []thread
+			err = c.Call(cmd.Context(), method, object{"threadIds": ids}, &result)
+			if bar.clear(); err != nil {
+				return err
+			}
+			if err := json.Unmarshal(result.Threads, &threads); err != nil {
+				return err
+			}
+			if asJSON {
+				return errors.Join(printJSON(cmd.OutOrStdout(), result.Threads), failures(threads))
+			}
+			return errors.Join(show(cmd.OutOrStdout(), threads), failures(threads))
+		},
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "list the threads, and import nothing")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func failures(threads []thread) error {
+	var errs []error
+	for _, t := range threads {
+		if t.Error != "" {
+			errs = append(errs, fmt.Errorf("import %s: %s", t.ThreadID, t.Error))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func printThreads(out io.Writer, threads []thread) error {
+	if len(threads) == 0 {
+		_, err := fmt.Fprintln(out, "Codex and Claude Code have no sessions under the server's workspaces.")
+		return err
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "THREAD\tUPDATED\tSTATE\tAGENT\tDIRECTORY\tTITLE")
+	for _, t := range threads {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ThreadID, when(t.UpdatedAt.UnixMilli()), t.State, t.Agent, text.Line(t.Cwd, 200), t.shortTitle())
+	}
+	return table.Flush()
+}
+
+func printImports(out io.Writer, threads []thread) error {
+	if len(threads) == 0 {
+		_, err := fmt.Fprintln(out, `Nothing new to import. "bridge import --list" shows what there is under the server's workspaces.`)
+		return err
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SESSION\tAGENT\tMESSAGES\tTOOL CALLS\tSKIPPED\tTITLE")
+	skipped := 0
+	for _, t := range threads {
+		skipped += t.Skipped
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\n", cmp.Or(t.SessionID, "-"), t.Agent, t.Messages, t.ToolCalls, t.Skipped, t.shortTitle())
+	}
+	if skipped > 0 {
+		fmt.Fprintf(table, "Skipped %s: cut short, too long, or of a kind that Bridge does not know.\n", text.Count(skipped, "record"))
+	}
+	return table.Flush()
+}
+
+func (t thread) shortTitle() string { return text.Line(cmp.Or(t.Title, "-"), 60) }
+
+// A progress shows how far a long import has come: in place on a terminal, and
+// otherwise in a line now and then.
+type progress struct {
+	out   io.Writer
+	shown time.Time
+	dirty bool
+}
+
+func (p *progress) handle(r *acp.Request) {
+	var now struct{ Read, Total float64 }
+	if r.Method != "_bridge/import/progress" || r.Decode(&now) != nil {
+		r.Unknown()
+		return
+	}
+	end, pause := "\n", time.Second
+	if isTerminal(p.out) {
+		end, pause = "\r", 200*time.Millisecond
+	}
+	if time.Since(p.shown) >= pause {
+		p.shown, p.dirty = time.Now(), end == "\r"
+		fmt.Fprintf(p.out, "Importing: %.0f%% of %.0f MB%s", 100*now.Read/now.Total, now.Total/1e6, end)
+	}
+}
+
+func (p *progress) clear() {
+	if p.dirty {
+		fmt.Fprint(p.out, "\x1b[K")
+	}
+}

@@ -1,0 +1,55 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"acpbridge/acp"
+)
+
+// A Thread is what a session knows about one of its agents.
+type Thread struct {
+	ID       string        `json:"id,omitempty"`   // the agent's own name for the conversation
+	Seen     int64         `json:"seen,omitempty"` // the last Seq before another agent took over
+	Model    string        `json:"model,omitempty"`
+	Commands []acp.Command `json:"commands,omitempty"`
+	Imported Bookmark      `json:"imported,omitzero"`
+}
+
+// A Bookmark says how far the agent's own file of a thread has been read. It
+// counts from a prompt, so that a reader can take up that turn with the calls
+// that are open in it, and can find its place again in a file that was rewritten.
+type Bookmark struct {
+	Path   string `json:"path"`
+	Size   int64  `json:"size"`   // of the file, if it was read to its end
+	Offset int64  `json:"offset"` // of the latest prompt
+	At     int64  `json:"at"`     // that prompt's time, in Unix milliseconds
+	Lines  int64  `json:"lines"`  // read from there on
+}
+
+func (w *writer) saveThreads(s *Session) error {
+	for agent, t := range s.Threads {
+		if t.ID == "" {
+			continue
+		}
+		err := w.exec(`INSERT INTO threads VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET session = excluded.session WHERE session IS NULL`, agent, t.ID, s.Log)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SessionOf returns the id of the session that has had an agent's thread, "" if
+// that session was deleted, or [ErrNotFound].
+func (s *Store) SessionOf(ctx context.Context, agent, thread string) (string, error) {
+	ids, err := collect(ctx, s.reader, func(rows *sql.Rows) (id string, err error) {
+		err = rows.Scan(&id)
+		return id, err
+	}, `SELECT coalesce(s.id, '') FROM threads t LEFT JOIN sessions s ON s.num = t.session WHERE agent = ? AND t.id = ?`, agent, thread)
+	if err != nil {
+		return "", fmt.Errorf("read threads: %w", err)
+	}
+	return one(ids, nil)
+}

@@ -1,0 +1,37 @@
+// Package threadfile finds the files that agents name after their threads.
+package threadfile
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+const (
+	extension = ".jsonl"
+	idLength  = 36
+)
+
+// Find returns the files under root whose path is prefix, which may have
+// wildcards, then a UUID, then ".jsonl", by that UUID. If thread is not empty, it
+// looks for that one alone. Nothing but a UUID is ever returned as an id, since
+// it goes on a command line.
+func Find(root, prefix, thread string) map[string]string {
+	if thread == "" {
+		thread = strings.Repeat("?", idLength)
+	} else if uuid.Validate(thread) != nil {
+		return nil
+	}
+	paths, _ := fs.Glob(os.DirFS(root), prefix+thread+extension) // the pattern is well formed
+	found := map[string]string{}
+	for _, path := range paths {
+		name := strings.TrimSuffix(path, extension)
+		if id := name[len(name)-idLength:]; uuid.Validate(id) == nil {
+			found[id] = filepath.Join(root, path)
+		}
+	}
+	return found
+}

@@ -1,0 +1,178 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"acpbridge/acp"
+	"acpbridge/history"
+	"acpbridge/internal/text"
+)
+
+// A Transcript is a thread that an agent keeps on this computer.
+type Transcript struct {
+	Agent     string // see [Provider]
+	Thread    string
+	Dir       string
+	Title     string
+	UpdatedAt int64 // Unix milliseconds
+	Size      int64 // of its file
+	State     ImportState
+	SessionID string // of the session that has it, if one does
+
+	provider *Provider
+	path     string
+	began    int64
+}
+
+// An ImportState says what importing a [Transcript] would do.
+type ImportState string
+
+// The states of a transcript.
+const (
+	ImportNew     ImportState = "new"     // make a session
+	ImportChanged ImportState = "changed" // add to its session
+	ImportCurrent ImportState = "current" // nothing
+	ImportDeleted ImportState = "deleted" // bring back a session that was deleted
+)
+
+// Transcripts returns the agents' threads that work under the workspaces, the
+// most recent first: all of them, or those named, which must all be there.
+func (h *Hub) Transcripts(ctx context.Context, threads ...string) ([]Transcript, error) {
+	var all []Transcript
+	for _, p := range h.transcribed() {
+		for thread, path := range p.Transcripts.Files("") {
+			if len(threads) > 0 && !slices.Contains(threads, thread) {
+				continue
+			}
+			t := Transcript{Agent: p.Agent, Thread: thread, provider: p, path: path}
+			if !h.skim(ctx, &t) {
+				continue
+			}
+			if err := h.compare(ctx, &t); err != nil {
+				return nil, err
+			}
+			all = append(all, t)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	for _, thread := range threads {
+		if !slices.ContainsFunc(all, func(t Transcript) bool { return t.Thread == thread }) {
+			return nil, invalidf("no agent has a thread %q under the workspaces (%s)", text.Line(thread, maxTitle), strings.Join(h.workspaces, ", "))
+		}
+	}
+	slices.SortFunc(all, func(a, b Transcript) int {
+		return cmp.Or(cmp.Compare(b.UpdatedAt, a.UpdatedAt), cmp.Compare(a.Thread, b.Thread))
+	})
+	return all, nil
+}
+
+// transcribed returns a provider for each agent that keeps transcripts: the
+// one of new sessions if it is among them, and otherwise the first.
+func (h *Hub) transcribed() map[string]*Provider {
+	byAgent := map[string]*Provider{}
+	for i := range h.config.Providers {
+		if p := &h.config.Providers[i]; p.Transcripts != nil && (byAgent[p.Agent] == nil || p.Mode.ID == h.config.Mode) {
+			byAgent[p.Agent] = p
+		}
+	}
+	return byAgent
+}
+
+// skim reads the start of t's file, and reports whether it holds a conversation
+// in a directory where a session may work.
+func (h *Hub) skim(ctx context.Context, t *Transcript) bool {
+	info, err := os.Stat(t.path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	t.UpdatedAt, t.Size = info.ModTime().UnixMilli(), info.Size()
+	for p, err := range t.provider.Transcripts.read(ctx, history.Bookmark{Path: t.path}) {
+		if t.Dir == "" && p.Dir != "" {
+			t.Dir, err = h.enter(p.Dir)
+		}
+		if err != nil {
+			return false
+		}
+		if p.Prompt != nil {
+			t.began, t.Title = p.At.UnixMilli(), titleOf(p.Prompt)
+		}
+		// A command such as /model makes no conversation, unless the agent answers it.
+		if command, _ := splitCommand(p.Prompt); p.Prompt != nil && command == "" || t.began != 0 && slices.ContainsFunc(p.Updates, isAnswer) {
+			return t.Dir != ""
+		}
+	}
+	return false
+}
+
+func isAnswer(u acp.Update) bool {
+	c, isChunk := u.(acp.Chunk)
+	return !isChunk || !c.Meta.Notice
+}
+
+// compare sets t's State and, if a session has it, that session's id and title.
+func (h *Hub) compare(ctx context.Context, t *Transcript) (err error) {
+	switch t.SessionID, err = h.store.SessionOf(ctx, t.Agent, t.Thread); {
+	case errors.Is(err, history.ErrNotFound):
+		t.State = ImportNew
+		return nil
+	case err != nil || t.SessionID == "":
+		t.State = ImportDeleted
+		return err
+	}
+	record, err := h.Session(t.SessionID).stored(ctx)
+	if err != nil {
+		return err
+	}
+	t.State, t.Title = ImportCurrent, cmp.Or(record.Title, t.Title)
+	if thread := record.Threads[t.Agent]; thread.ID == t.Thread && thread.Imported.Size != t.Size {
+		thread.Imported.Path = t.path
+		for p, err := range h.news(ctx, t.provider, record.Log, thread.Imported) {
+			if err != nil || p.Prompt != nil || p.Updates != nil { // importing says what is wrong
+				t.State = ImportChanged
+				break
+			}
+		}
+	}
+	return nil
+}
+
+// resumeCommand returns the shell command that continues a session in the
+// interface of its agent, or else of the one that spoke last. It may be "".
+func (h *Hub) resumeCommand(s *history.Session) string {
+	p := h.provider(s.Mode)
+	if p == nil || s.Threads[p.Agent].ID == "" {
+		i := slices.IndexFunc(h.config.Providers, func(p Provider) bool { return p.Agent == s.LastAgent })
+		if i < 0 {
+			return ""
+		}
+		p = &h.config.Providers[i]
+	}
+	thread := s.Threads[p.Agent].ID
+	if p.Resume == nil || thread == "" {
+		return ""
+	}
+	return shellquote.Join("cd", s.Dir) + " && " + shellquote.Join(p.Resume(thread)...)
+}
+
+// deskCommand lets go of the session's threads, which an agent may have locked,
+// and says how to take one up.
+func (o *owner) deskCommand() error {
+	command := o.hub.resumeCommand(&o.record)
+	if command == "" {
+		return errors.New("this session has no thread that an agent's own interface can resume")
+	}
+	for _, a := range o.agents {
+		a.retire()
+	}
+	o.notice("To go on in the agent's own interface, run:\n\n    %s", strings.ReplaceAll(command, "\n", "\n    "))
+	return nil
+}
