@@ -31,7 +31,8 @@ func Module(path ...string) string { return Root(append([]string{"e2e", "node_mo
 func Program(name string) string { return Module(".bin", name) }
 
 // Home fills dir as a home directory whose agents use the scripted model at
-// modelURL, and returns the whole environment to go with it.
+// modelURL, and returns the whole environment to go with it. With that HOME, Bridge
+// searches none of the machine's directories but those on the PATH.
 func Home(dir, modelURL string) ([]string, error) {
 	node, err := exec.LookPath("node")
 	if err != nil {
