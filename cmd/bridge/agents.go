@@ -1,16 +1,22 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"acpbridge/internal/agentcli"
+	"acpbridge/internal/checkup"
 	"acpbridge/internal/config"
+	"acpbridge/internal/process"
 	"acpbridge/internal/server"
 	"acpbridge/internal/text"
 	"acpbridge/providers/assistant"
@@ -22,8 +28,22 @@ import (
 
 // An agent is something that Bridge can run, in one mode or several.
 type agent struct {
-	describe func(context.Context) (string, error) // what is installed, or why nothing is
-	modes    []session.Provider
+	installation
+	modes []session.Provider
+}
+
+// An installation is what an agent needs of this computer.
+type installation interface {
+	// Describe says what is installed, or why nothing is.
+	Describe(context.Context) (string, error)
+	// Examine tries it out. There is at least one finding.
+	Examine(context.Context) []checkup.Finding
+}
+
+func (a agent) name() string { return a.modes[0].Agent }
+
+func (a agent) serves(mode string) bool {
+	return slices.ContainsFunc(a.modes, func(p session.Provider) bool { return p.Mode.ID == mode })
 }
 
 // installedAgents is the one place that knows the providers by name.
@@ -42,7 +62,7 @@ func installedAgents(settings config.Config) ([]agent, error) {
 	codexCLI := codex.New(settings.Codex.Command, nil)
 	agents := []agent{
 		single(chat),
-		{codexCLI.Describe, []session.Provider{codexCLI.Exec(), codexCLI.Live()}},
+		{codexCLI, []session.Provider{codexCLI.Exec(), codexCLI.Live()}},
 		single(claude.New(settings.Claude.Command, nil)),
 		single(stdio.Gemini(settings.Agents["gemini"].Command, nil)),
 	}
@@ -65,25 +85,25 @@ func installedAgents(settings config.Config) ([]agent, error) {
 
 // single returns an agent that has one mode.
 func single(cli interface {
-	Describe(context.Context) (string, error)
+	installation
 	Provider() session.Provider
 }) agent {
-	return agent{cli.Describe, []session.Provider{cli.Provider()}}
+	return agent{cli, []session.Provider{cli.Provider()}}
 }
 
 // public returns the agent as clients are told of it. Once it has been found it
 // is not looked for again, since that may start a process.
 func (a agent) public() server.Agent {
 	var found atomic.Pointer[string]
-	shown := server.Agent{Name: a.modes[0].Agent, Describe: func(ctx context.Context) (string, error) {
+	shown := server.Agent{Name: a.name(), Describe: func(ctx context.Context) (string, error) {
 		if known := found.Load(); known != nil {
 			return *known, nil
 		}
-		description, err := a.describe(ctx)
+		description, err := a.Describe(ctx)
 		if err == nil {
 			found.Store(&description)
 		}
-		return description, err
+		return description, agentcli.Brief(err)
 	}}
 	for _, p := range a.modes {
 		shown.Modes = append(shown.Modes, p.Mode)
@@ -91,22 +111,25 @@ func (a agent) public() server.Agent {
 	return shown
 }
 
-// describeAgents prints a line for each agent, asking them all at once.
+// describeAgents prints a line for each agent, asking them all at once, and then
+// where it looked for those that are missing.
 func describeAgents(ctx context.Context, out io.Writer, agents []server.Agent) {
-	lines := make([]chan string, len(agents))
+	lines, looked := make([]string, len(agents)), make([]string, len(agents))
+	var asking sync.WaitGroup
 	for i, a := range agents {
-		lines[i] = make(chan string, 1)
-		go func() {
+		asking.Go(func() {
 			found, err := a.Describe(ctx)
 			if err != nil {
-				found = err.Error()
+				found, looked[i] = err.Error(), strings.Join(process.Looked(err), ", ")
 			}
-			lines[i] <- fmt.Sprintf("  %-11s %s\n", a.Name, text.Line(found, 300))
-		}()
+			lines[i] = fmt.Sprintf("  %-11s %s\n", a.Name, text.Line(found, 300))
+		})
 	}
-	for _, next := range lines {
-		if line := <-next; ctx.Err() == nil {
-			fmt.Fprint(out, line)
-		}
+	if asking.Wait(); ctx.Err() != nil {
+		return
 	}
+	if places := cmp.Or(looked...); places != "" {
+		lines = append(lines, fmt.Sprintf("  %-11s %s\n", "Looked in", places))
+	}
+	fmt.Fprint(out, strings.Join(lines, ""))
 }

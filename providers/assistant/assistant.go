@@ -53,7 +53,7 @@ func (c Config) Provider() session.Provider {
 // Describe says which model is configured. It does not contact it.
 func (c Config) Describe(context.Context) (string, error) {
 	if c.BaseURL == "" {
-		return "", errors.New("no chat model is configured; /codex and /claude work without one")
+		return "", errors.New(unconfigured + ". To have one, " + howToConfigure)
 	}
 	return c.Model + " at " + c.address(), nil
 }

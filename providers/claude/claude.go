@@ -8,15 +8,12 @@ package claude
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"sync/atomic"
 
 	"acpbridge/acp"
+	"acpbridge/internal/agentcli"
 	"acpbridge/internal/process"
-	"acpbridge/internal/rpcproc"
 	"acpbridge/session"
 )
 
@@ -24,9 +21,9 @@ const (
 	// name is what the timeline calls the agent, and product what one installs.
 	name    = "Claude"
 	product = "Claude Code"
-
-	installCommand = "`npm install -g @anthropic-ai/claude-code`"
 )
+
+var about = agentcli.Product{Name: product, Table: "claude", Program: "claude", Package: "@anthropic-ai/claude-code", OldestConfining: "2.1.328"}
 
 // A CLI is one installation of Claude Code.
 type CLI struct {
@@ -57,36 +54,9 @@ func (c *CLI) Provider() session.Provider {
 
 // Describe says which Claude Code is installed, or why none can be used.
 func (c *CLI) Describe(ctx context.Context) (string, error) {
-	path, err := c.program.Find()
-	if err != nil {
-		return "", unavailable(err)
-	}
-	version, err := c.version(ctx)
+	found, err := about.Inspect(ctx, c.program)
 	if err != nil {
 		return "", err
 	}
-	description := fmt.Sprintf("%s at %s", version, path)
-	if !canConfine(version) {
-		description += fmt.Sprintf(" (older than %s, so it runs only with full access)", oldestConfining)
-	}
-	return description, nil
-}
-
-var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+`)
-
-func (c *CLI) version(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, rpcproc.StartLimit, fmt.Errorf("it did not answer within %v", rpcproc.StartLimit))
-	defer cancel()
-	out, err := process.Output(ctx, c.program.With("--version"))
-	if err != nil {
-		return "", unavailable(err)
-	}
-	if version := versionPattern.Find(out); version != nil {
-		return string(version), nil
-	}
-	return "", unavailable(errors.New("--version printed no version"))
-}
-
-func unavailable(err error) error {
-	return fmt.Errorf("%s is not available: %w; install it with %s, or set command under [claude] in the config", product, err, installCommand)
+	return found.String(), nil
 }

@@ -9,18 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
-
 	"acpbridge/internal/process"
 	"acpbridge/internal/workspace"
 	"acpbridge/session"
 )
 
 const (
-	// oldestConfining is the oldest Claude Code that is known to obey all the
-	// settings used here.
-	oldestConfining = "2.1.328"
-
 	// scratchParent is not the TMPDIR, which may be too long for the sandbox's
 	// sockets. Claude Code would then open up a directory that all its runs share.
 	scratchParent = "/tmp"
@@ -37,8 +31,6 @@ var system = []string{
 	"/bin", "/sbin", "/usr", "/lib", "/lib32", "/lib64", "/etc", "/nix/store",
 	"/System/Library", "/Library/Developer", "/Library/Apple", "/private/var/select",
 }
-
-func canConfine(version string) bool { return semver.Compare("v"+version, "v"+oldestConfining) >= 0 }
 
 func cannotConfine(format string, args ...any) error {
 	return fmt.Errorf("%s cannot enforce this session's access: %s, or send /access full to run it with no sandbox", product, fmt.Sprintf(format, args...))
@@ -57,9 +49,9 @@ type sandbox struct {
 }
 
 func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
-	path, err := program.Find()
+	program, err := about.Locate(program)
 	if err != nil {
-		return nil, unavailable(err)
+		return nil, err
 	}
 	s := &sandbox{Spec: spec, program: program}
 	if spec.Access != session.Full {
@@ -78,7 +70,7 @@ func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
 		s.hidden = append(s.hidden, slices.DeleteFunc(workspace.SystemSecrets(), func(path string) bool { return !exists(path) })...)
 		toolchains := workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME"))
 		// Claude Code's own program is also its commands' grep and find.
-		for _, path := range slices.Concat([]string{spec.Dir, s.scratch, workspace.Resolve(path)}, system, toolchains, spec.Readable) {
+		for _, path := range slices.Concat([]string{spec.Dir, s.scratch, workspace.Resolve(program.Command[0])}, system, toolchains, spec.Readable) {
 			if resolved := workspace.Resolve(path); exists(path) && !s.hidden.Contain(resolved) { // an allowance beats a denial
 				s.readable = append(s.readable, path, resolved)
 			}

@@ -24,7 +24,7 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 	if err != nil {
 		return nil, err
 	}
-	conn, hello, err := c.launch(ctx, box)
+	conn, hello, err := launch(ctx, box)
 	if err != nil {
 		box.close()
 		return nil, err
@@ -45,7 +45,7 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 }
 
 // launch returns a Claude Code that is ready for a prompt, and known to obey box.
-func (c *CLI) launch(ctx context.Context, box *sandbox) (*conn, greeting, error) {
+func launch(ctx context.Context, box *sandbox) (*conn, greeting, error) {
 	for {
 		var hello greeting
 		conn, err := connect(box.command())
@@ -55,7 +55,7 @@ func (c *CLI) launch(ctx context.Context, box *sandbox) (*conn, greeting, error)
 		again := false
 		err = conn.greet(ctx, object{"subtype": "initialize", "appendSystemPrompt": box.instructions()}, &hello)
 		if err == nil && box.Access != session.Full {
-			again, err = c.audit(ctx, conn, box)
+			again, err = audit(ctx, conn, box)
 		}
 		if err == nil && !again {
 			return conn, hello, nil
@@ -69,13 +69,13 @@ func (c *CLI) launch(ctx context.Context, box *sandbox) (*conn, greeting, error)
 // audit checks that the sandbox is in force, because Claude Code passes over
 // settings that it does not understand. It reports whether another start is
 // needed, with rules that counter the exemptions in the user's settings.
-func (c *CLI) audit(ctx context.Context, conn *conn, box *sandbox) (again bool, err error) {
-	version, err := c.version(ctx)
+func audit(ctx context.Context, conn *conn, box *sandbox) (again bool, err error) {
+	found, err := about.Inspect(ctx, box.program)
 	if err != nil {
 		return false, err
 	}
-	if !canConfine(version) {
-		return false, cannotConfine("version %s is too old; upgrade to %s or later with %s", version, oldestConfining, installCommand)
+	if !found.CanConfine() {
+		return false, cannotConfine("version %s is too old; upgrade to %s or later with %s", found.Version, about.OldestConfining, about.InstallCommand())
 	}
 	var settings struct{ Effective effective }
 	if err := conn.greet(ctx, object{"subtype": "get_settings"}, &settings); err != nil {

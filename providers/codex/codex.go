@@ -64,11 +64,7 @@ func (c *CLI) Describe(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	description := fmt.Sprintf("%s at %s", found.version, found.path)
-	if !found.canConfine() {
-		description += fmt.Sprintf(" (older than %s, so it runs only with full access)", oldestConfining)
-	}
-	return description, nil
+	return found.String(), nil
 }
 
 // briefing explains the sandbox in advance, because Codex does not report a

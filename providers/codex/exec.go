@@ -74,7 +74,7 @@ func (a *execAgent) Prompt(ctx context.Context, blocks []acp.ContentBlock) (acp.
 	run := newExecRun()
 	watchLogin := sync.OnceFunc(func() {
 		helpers.Go(func() {
-			if a.cli.loggedOut(ctx) && !run.answered.Load() {
+			if a.loggedOut(ctx) && !run.answered.Load() {
 				abort(errLoggedOut)
 			}
 		})
@@ -110,7 +110,7 @@ func (a *execAgent) outcome(ctx context.Context, run *execRun, p *process.Proces
 			a.host.Update(usage)
 		}
 		return acp.EndTurn, nil
-	case run.failure != "" && !run.answered.Load() && a.cli.loggedOut(ctx):
+	case run.failure != "" && !run.answered.Load() && a.loggedOut(ctx):
 		return "", errLoggedOut
 	case run.failure != "":
 		return "", failed(run.failure)
@@ -123,11 +123,11 @@ func (a *execAgent) outcome(ctx context.Context, run *execRun, p *process.Proces
 }
 
 // loggedOut reports whether Codex is known to lack a login that it needs.
-func (c *CLI) loggedOut(ctx context.Context) bool {
-	if c.program.Getenv("CODEX_API_KEY") != "" { // which only `codex exec` reads
+func (a *execAgent) loggedOut(ctx context.Context) bool {
+	if a.install.Program.Getenv("CODEX_API_KEY") != "" { // which only `codex exec` reads
 		return false
 	}
-	server, err := connect(ctx, c.program, nil)
+	server, err := connect(ctx, a.install.Program, nil)
 	if err != nil {
 		return false
 	}

@@ -2,45 +2,31 @@ package codex
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
-	"golang.org/x/mod/semver"
-
 	"acpbridge/acp"
-	"acpbridge/internal/process"
+	"acpbridge/internal/agentcli"
 	"acpbridge/internal/rpcproc"
 )
 
-const (
-	// oldestConfining is the oldest Codex that is known to obey a permission
-	// profile. 0.87.0 takes one without complaint and reads the whole disk.
-	oldestConfining = "0.169.0"
+var about = agentcli.Product{
+	Name: name, Table: "codex", Program: "codex", Package: "@openai/codex",
+	OldestConfining: "0.169.0", // 0.87.0 takes a permission profile without complaint and reads the whole disk
+}
 
-	installHint = "install it with `npm install -g @openai/codex`, or set command under [codex] in the config"
-
-	// modelsPatience is how long the first session waits for the list of models.
-	modelsPatience = 3 * time.Second
-)
+// modelsPatience is how long the first session waits for the list of models.
+const modelsPatience = 3 * time.Second
 
 // An install is what was learnt by asking Codex about itself.
 type install struct {
-	path         string
-	version      string
+	agentcli.Install
 	native       []string // the files behind any wrapper, which its sandbox must be able to run
 	models       []acp.Choice
 	defaultModel string                 // if the configuration names none
 	files        map[string]os.FileInfo // to notice an upgrade by
-}
-
-func (i *install) canConfine() bool {
-	release, _, _ := strings.Cut(i.version, "-")
-	return semver.Compare("v"+release, "v"+oldestConfining) >= 0
 }
 
 func (i *install) remember(path string) {
@@ -55,14 +41,14 @@ func (i *install) unchanged(path string) bool {
 			return false
 		}
 	}
-	return i.path == path
+	return i.Path() == path
 }
 
 // inspect returns the installed Codex, asking it only if it has changed.
 func (c *CLI) inspect(ctx context.Context) (*install, error) {
-	path, err := c.program.Find()
+	program, err := about.Locate(c.program)
 	if err != nil {
-		return nil, fmt.Errorf("Codex is not available: %w; %s", err, installHint)
+		return nil, err
 	}
 	select {
 	case c.inspecting <- struct{}{}:
@@ -70,39 +56,28 @@ func (c *CLI) inspect(ctx context.Context) (*install, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if known := c.known.Load(); known != nil && known.unchanged(path) {
-		return known, nil
+	if known := c.known.Load(); known != nil && known.unchanged(program.Command[0]) {
+		current := *known
+		current.Program = program // its node may have moved
+		return &current, nil
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, rpcproc.StartLimit, fmt.Errorf("it did not answer within %v", rpcproc.StartLimit))
-	defer cancel()
-	found := &install{path: path, files: map[string]os.FileInfo{}}
-	found.remember(path)
-	if found.version, err = c.version(ctx); err != nil {
-		return nil, fmt.Errorf("Codex is not available: %w; %s", err, installHint)
+	found := &install{files: map[string]os.FileInfo{}}
+	found.remember(program.Command[0])
+	if found.Install, err = about.Inspect(ctx, program); err != nil {
+		return nil, err
 	}
 	// `codex exec` may work even if this does not, but it is worth another try.
-	if !found.canConfine() || c.look(ctx, found) == nil {
+	if !found.CanConfine() || look(ctx, found) == nil {
 		c.known.Store(found)
 	}
 	return found, nil
 }
 
-var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
-
-func (c *CLI) version(ctx context.Context) (string, error) {
-	out, err := process.Output(ctx, c.program.With("--version"))
-	if err != nil {
-		return "", err
-	}
-	if version := versionPattern.Find(out); version != nil {
-		return string(version), nil
-	}
-	return "", errors.New("--version printed no version")
-}
-
 // look starts Codex to learn its models and where it really lives.
-func (c *CLI) look(ctx context.Context, found *install) error {
-	server, err := connect(ctx, c.program, nil)
+func look(ctx context.Context, found *install) error {
+	ctx, cancel := context.WithTimeout(ctx, rpcproc.StartLimit)
+	defer cancel()
+	server, err := connect(ctx, found.Program, nil)
 	if err != nil {
 		return err
 	}

@@ -35,9 +35,9 @@ func (c *CLI) newSandbox(ctx context.Context, spec session.Spec) (*sandbox, erro
 	if err != nil {
 		return nil, err
 	}
-	if spec.Access != session.Full && !found.canConfine() {
+	if spec.Access != session.Full && !found.CanConfine() {
 		return nil, fmt.Errorf("Codex %s is too old to enforce %s access, and would ignore it; upgrade to %s or later with "+
-			"`npm install -g @openai/codex`, or send /access full to run it with no sandbox", found.version, spec.Access, oldestConfining)
+			"%s, or send /access full to run it with no sandbox", found.Version, spec.Access, about.OldestConfining, about.InstallCommand())
 	}
 	scratch, err := os.MkdirTemp("", "bridge-codex-")
 	if err != nil {
@@ -53,7 +53,7 @@ func (s *sandbox) close() {
 }
 
 func (s *sandbox) program() process.Spec {
-	program := s.cli.program
+	program := s.install.Program
 	program.Dir = s.spec.Dir
 	if s.spec.Access != session.Full {
 		// Its commands inherit this. It also lets a Codex whose home lies under
@@ -114,7 +114,7 @@ func (s *sandbox) permissions(writable bool) object {
 	}
 	dir, hidden := s.spec.Dir, workspace.Roots(s.spec.Hidden).Outermost() // a rule inside a denied path breaks the sandbox
 	if s.spec.Access.ConfinesReads() {
-		program := s.cli.program
+		program := s.install.Program
 		extra := slices.Concat(workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME")), s.spec.Readable, s.install.native)
 		// The more specific rule wins, so one inside the workspace would take away writing.
 		grant("read", slices.DeleteFunc(extra, func(path string) bool { return workspace.Within(dir, path) || hidden.Contain(path) })...)

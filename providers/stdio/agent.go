@@ -25,6 +25,7 @@ type agent struct {
 	// The start sets these.
 	conn     *rpcproc.Conn
 	can      capabilities
+	version  string      // as the agent states it
 	id       string      // the agent's own, for the session
 	resident process.Set // the agent and its MCP servers, as opposed to its tools
 

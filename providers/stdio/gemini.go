@@ -25,9 +25,9 @@ func Gemini(command, env []string) *CLI {
 	}
 	c := New("gemini", command, env)
 	c.mode.Name = "Gemini"
-	c.install = "install it with `npm install -g @google/gemini-cli`, or set its command under [agents.gemini] in Bridge's config"
+	c.about.Name, c.about.Program, c.about.Package = c.mode.Name, "gemini", "@google/gemini-cli"
 	c.login = "run `gemini` and sign in, or set GEMINI_API_KEY,"
-	c.quirks = quirks{prepare: setTrust, protect: protectRecord, isNoise: isModeUpdate, mend: mendCall}
+	c.quirks = quirks{prepare: setTrust, protect: protectRecord, isolate: borrowLogin, isNoise: isModeUpdate, mend: mendCall}
 	return c
 }
 
@@ -53,6 +53,24 @@ func mendCall(c *acp.ToolCall) {
 
 func geminiHome(program process.Spec) string {
 	return cmp.Or(program.Getenv("GEMINI_CLI_HOME"), program.Getenv("HOME"))
+}
+
+// borrowLogin gives Gemini its directory for a home, with links to the files
+// that hold the user's settings and login.
+func borrowLogin(program process.Spec) (process.Spec, error) {
+	home := geminiHome(program)
+	names := []string{".env"}
+	entries, _ := os.ReadDir(filepath.Join(home, ".gemini")) // there is none before the first run
+	for _, e := range entries {
+		if !e.IsDir() && e.Name() != "projects.json" { // to which it would add the directory
+			names = append(names, filepath.Join(".gemini", e.Name()))
+		}
+	}
+	err := os.Mkdir(filepath.Join(program.Dir, ".gemini"), 0o700)
+	for _, name := range names {
+		err = errors.Join(err, os.Symlink(filepath.Join(home, name), filepath.Join(program.Dir, name)))
+	}
+	return program.WithEnv("GEMINI_CLI_HOME="+program.Dir, "GEMINI_CLI_TRUST_WORKSPACE=false", "NO_BROWSER=true"), err
 }
 
 // setTrust overrides Gemini's own list of trusted folders with Bridge's.

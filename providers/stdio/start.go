@@ -21,10 +21,10 @@ const probeLimit = 2 * time.Second
 type object = map[string]any
 
 func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) (session.Agent, error) {
-	if _, err := c.find(); err != nil {
+	program, err := c.about.Locate(c.program)
+	if err != nil {
 		return nil, err
 	}
-	program := c.program
 	program.Dir = spec.Dir
 	if spec.Thread != "" && c.quirks.protect != nil {
 		done, err := c.quirks.protect(program, spec.Thread)
@@ -39,7 +39,6 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 
 	a := &agent{cli: c, host: host, repair: newRepair(rand.Text()[:12], c.quirks), closed: make(chan struct{})}
 	a.replaying = spec.Thread != ""
-	var err error
 	if a.conn, err = rpcproc.Start(c.mode.Name, program, a.handle); err != nil {
 		return nil, err
 	}
@@ -94,6 +93,7 @@ func (a *agent) initialize(ctx context.Context) error {
 	var hello struct {
 		ProtocolVersion   int
 		AgentCapabilities capabilities
+		AgentInfo         struct{ Version string }
 	}
 	params := object{"protocolVersion": acp.Version, "clientCapabilities": object{}, "clientInfo": object{"name": "bridge", "version": "1"}}
 	if err := a.greet(ctx, "initialize", params, &hello); err != nil {
@@ -102,7 +102,7 @@ func (a *agent) initialize(ctx context.Context) error {
 	if hello.ProtocolVersion != acp.Version {
 		return fmt.Errorf("%s speaks version %d of ACP, and Bridge only version %d", a.cli.mode.Name, hello.ProtocolVersion, acp.Version)
 	}
-	a.can = hello.AgentCapabilities
+	a.can, a.version = hello.AgentCapabilities, hello.AgentInfo.Version
 	return nil
 }
 

@@ -9,11 +9,11 @@ package stdio
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
 	"acpbridge/acp"
+	"acpbridge/internal/agentcli"
 	"acpbridge/internal/process"
 	"acpbridge/session"
 )
@@ -22,7 +22,7 @@ import (
 type CLI struct {
 	mode    acp.Mode
 	program process.Spec
-	install string // how to get the program
+	about   agentcli.Product
 	login   string // how to log in
 	quirks  quirks
 
@@ -37,6 +37,8 @@ type quirks struct {
 	// protect makes a thread safe to load, or says why it cannot be loaded.
 	// Once the load has been answered, done is called.
 	protect func(program process.Spec, thread string) (done func(), err error)
+	// isolate has the program keep its records in its directory, and still use the login.
+	isolate func(process.Spec) (process.Spec, error)
 	// isNoise reports whether the text of a chunk is not part of a message.
 	isNoise func(text string) bool
 	// mend corrects a call, or an update of one, that still has the agent's id.
@@ -49,7 +51,7 @@ func New(mode string, command, env []string) *CLI {
 	return &CLI{
 		mode:    acp.Mode{ID: mode, Name: mode, Description: "Works under its own approvals"},
 		program: process.Spec{Command: command, Env: env},
-		install: fmt.Sprintf("install it, or correct the command under [agents.%s] in Bridge's config", mode),
+		about:   agentcli.Product{Name: mode, Table: "agents." + mode},
 		login:   "log in to it",
 	}
 }
@@ -61,22 +63,11 @@ func (c *CLI) Provider() session.Provider {
 
 // Describe says where the agent is installed, or why it cannot be used.
 func (c *CLI) Describe(context.Context) (string, error) {
-	path, err := c.find()
+	program, err := c.about.Locate(c.program)
 	if err != nil {
 		return "", err
 	}
-	return "at " + path, nil
-}
-
-func (c *CLI) find() (string, error) {
-	if len(c.program.Command) == 0 {
-		return "", fmt.Errorf("%s is not available: it has no command; %s", c.mode.Name, c.install)
-	}
-	path, err := c.program.Find()
-	if err != nil {
-		return "", fmt.Errorf("%s is not available: %w; %s", c.mode.Name, err, c.install)
-	}
-	return path, nil
+	return "at " + program.Command[0], nil
 }
 
 func (c *CLI) knownModels() []acp.Choice {
