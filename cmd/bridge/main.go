@@ -60,7 +60,8 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g),
 		labelCommand(&g), backupCommand(&g),
 		runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand(),
-		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g), versionCommand())
+		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g),
+		serviceCommand(&g), doctorCommand(&g), versionCommand())
 	return root
 }
 

@@ -123,7 +123,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 		return err
 	}
 	if workspace.Roots(hub.Workspaces()).Contain(workspace.Resolve(absolute("~"))) {
-		slog.Warn("a workspace holds your home directory, so an agent that works there can read ~/.ssh and your logins; name a project with --workspace")
+		slog.Warn(homeExposed + "; name a project with --workspace")
 	}
 	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), store)
 	for _, a := range agents {

@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/checkup"
+	"acpbridge/internal/datadir"
+	"acpbridge/internal/process"
+	"acpbridge/internal/service"
+)
+
+const (
+	// startPatience is how long install waits to see the service listen, and startPause the time between its looks.
+	startPatience = 10 * time.Second
+	startPause    = 100 * time.Millisecond
+)
+
+// carried names the variables that a service takes over from the shell that
+// installs it, beside the PATH. They say where things are, and none is a secret.
+var carried = []string{
+	"LANG", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "VOLTA_HOME",
+	"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
+}
+
+// credentials names those by which agents reach their models. Any may hold a secret.
+var credentials = []string{
+	"CODEX_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",
+	"CLAUDE_CODE_OAUTH_TOKEN", "GEMINI_API_KEY", "GOOGLE_API_KEY", "HTTPS_PROXY", "https_proxy",
+}
+
+func serviceInstallCommand(g *globals) *cobra.Command {
+	l := newLaunch()
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Install the service and start it",
+		Long: `Install a service that runs "bridge serve" with these flags and this shell's PATH,
+and start it. Installing again replaces the flags and restarts it, which interrupts
+running turns. No token or API key is written into the unit.`,
+		Example: "  bridge service install --workspace ~/src",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			slog.SetDefault(slog.New(slog.DiscardHandler)) // serve's warnings are put in other words
+			return installService(cmd.Context(), cmd.OutOrStdout(), g.dir(), l)
+		},
+	}
+	cmd.Flags().AddFlagSet(l.FlagSet)
+	return cmd
+}
+
+func installService(ctx context.Context, out io.Writer, dir datadir.Dir, l launch) error {
+	p, err := l.plan()
+	if err != nil {
+		return err
+	}
+	unit, err := l.unit(dir, p)
+	if err != nil {
+		return err
+	}
+	s := userService()
+	before, err := s.State(ctx)
+	if err != nil {
+		return err
+	}
+	warnings, err := l.rehearse(ctx, dir, before)
+	if err != nil {
+		return err
+	}
+	if err := s.Install(ctx, unit); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "Installed", s.File)
+	address, err := awaitService(ctx, s, dir)
+	if err != nil {
+		return err
+	}
+	if address == "" {
+		fmt.Fprintf(out, "Bridge is not listening after %v; see: bridge service status\n", startPatience)
+	} else {
+		fmt.Fprintf(out, "Bridge is listening on %s\n", address)
+	}
+	fmt.Fprintf(out, "  Workspaces  %s\n  Log         %s\n  Connect     bridge pair\n", strings.Join(p.workspaces, ", "), s.Log)
+	if p.holdsHome() {
+		warnings = append(warnings, "Warning: "+homeExposed+"; name a project with --workspace.")
+	}
+	for _, line := range append(warnings, p.secretsAdvice(s), s.Caveat(ctx)) {
+		if line != "" {
+			fmt.Fprintln(out, line)
+		}
+	}
+	return nil
+}
+
+// unit returns what a service has to run, to do what serve would do here and now.
+func (l launch) unit(dir datadir.Dir, p plan) (u service.Unit, err error) {
+	self, err := ownPath()
+	if err != nil {
+		return u, err
+	}
+	if strings.Contains(self, "/go-build") {
+		return u, errors.New("this program is a temporary file of `go run`; install Bridge first, with `make install`")
+	}
+	if public, err := url.Parse(l.value("public-url")); err == nil && public.User != nil {
+		return u, errors.New("--public-url has a user or password, which a service's unit would show to others; leave that out")
+	}
+	u.Command = append([]string{self, "serve", "--data-dir=" + string(dir)}, l.arguments()...)
+	if !l.Changed("workspace") && len(p.settings.Workspaces) == 0 {
+		u.Command = append(u.Command, "--workspace="+l.dir)
+	}
+	if path := (process.Spec{}).Path(); len(path) > 0 { // for the tools that the agents' commands use
+		u.Env = []string{"PATH=" + strings.Join(path, string(filepath.ListSeparator))}
+	}
+	for _, name := range carried {
+		if value := os.Getenv(name); value != "" {
+			u.Env = append(u.Env, name+"="+value)
+		}
+	}
+	return u, nil
+}
+
+// rehearse refuses a service that could not start, and returns warnings about one that could.
+func (l launch) rehearse(ctx context.Context, dir datadir.Dir, current service.State) (warnings []string, _ error) {
+	if running, err := dir.Server(); err == nil && running.PID != current.PID {
+		return nil, fmt.Errorf("another Bridge (pid %d, at %s) is using the data directory %s; stop it first", running.PID, running.URL, dir)
+	}
+	front := l.front()
+	if old, err := launchOf(current.PID); err == nil && port(old.front().Listen) == port(front.Listen) { // it is the service that holds the port
+		front = front.AnyPort()
+	}
+	for _, f := range front.Idle(ctx) {
+		switch f.Status {
+		case checkup.Failure:
+			return nil, fmt.Errorf("%s: %s", f.Check, f.Detail)
+		case checkup.Warning:
+			warnings = append(warnings, fmt.Sprintf("Warning: %s: %s; %s.", f.Check, f.Detail, f.Fix))
+		}
+	}
+	return warnings, nil
+}
+
+func port(address string) string { return address[strings.LastIndex(address, ":")+1:] }
+
+// awaitService returns the address at which the service listens, or "" if it is taking long.
+func awaitService(ctx context.Context, s *service.Service, dir datadir.Dir) (string, error) {
+	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline); time.Sleep(startPause) {
+		if running, err := dir.Server(); err == nil {
+			return running.URL, nil
+		}
+		if state, err := s.State(ctx); err != nil {
+			return "", err
+		} else if state.Failed {
+			return "", fmt.Errorf("the service did not stay up (%s); for the reason, run: %s", state.Detail, s.Log)
+		}
+	}
+	return "", nil
+}
+
+// secretsAdvice names the variables that the service goes without, if there are any.
+func (p plan) secretsAdvice(s *service.Service) string {
+	names := slices.DeleteFunc(append([]string{"BRIDGE_TOKEN"}, credentials...), func(name string) bool { return os.Getenv(name) == "" })
+	if key := p.settings.Assistant.APIKeyEnv; key != "" {
+		names = append(names, key)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The unit holds no secret, so it lacks %s. To pass one on, %s", strings.Join(names, ", "), s.Secrets)
+}
