@@ -8,14 +8,31 @@ PAGE := web/dist/app/index.html
 PAGE_MODULES := web/node_modules/.package-lock.json
 PAGE_SOURCES := $(shell find web \( -name node_modules -o -name dist \) -prune -o -type f ! -name "*.go" -print)
 
-.PHONY: build run test lint demo bench soak cross clean
+PREFIX ?= ~/.local
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+BIN := bin/bridge
+DIST := dist
+BUILD := env CGO_ENABLED=0 go build
+
+.PHONY: build run install uninstall dist test lint demo bench soak clean
 
 build: $(if $(shell command -v npm),$(PAGE))
-	CGO_ENABLED=0 go build -o bin/bridge ./cmd/bridge
+	$(BUILD) -o "$(BIN)" ./cmd/bridge
 
 # For example: make run ARGS="--workspace ~/src --mode codex"
 run: build
-	bin/bridge serve $(ARGS)
+	"$(BIN)" serve $(ARGS)
+
+install: build
+	scripts/install "$(BIN)" "$(PREFIX)"
+
+uninstall:
+	scripts/install --remove "$(PREFIX)"
+
+# An archive always has the web page, so this needs Node.js.
+dist: BUILD += -trimpath -ldflags=-s
+dist: $(PAGE) build
+	BUILD="$(BUILD)" scripts/dist "$(BIN)" "$(DIST)" $(TARGETS)
 
 test: $(MODULES) $(PAGE)
 	scripts/need bwrap:bubblewrap socat:socat curl:curl
@@ -42,13 +59,8 @@ soak: $(MODULES)
 	go test ./e2e -count=1 -timeout 30m -run 'TestSurvives|TestLimit' -kills 200 -outages 20 -floods 5 -seed 0 -v
 	go test -race ./session -count=1 -timeout 30m -run Model -rapid.checks 1000
 
-cross:
-	for target in linux/arm64 darwin/amd64 darwin/arm64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -o bin/$$target/bridge ./cmd/bridge || exit; \
-	done
-
 clean:
-	rm -rf bin .tools e2e/node_modules web/node_modules web/dist/app
+	rm -rf bin dist .tools e2e/node_modules web/node_modules web/dist/app
 
 $(PAGE): $(PAGE_MODULES) $(PAGE_SOURCES)
 	cd web && npm run --silent build
