@@ -92,7 +92,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 		return err
 	}
 	defer listener.Close()
-	front := server.Config{Page: web.Handler(), Control: f.control, Version: version()}
+	front := server.Config{Page: web.Handler(), Scratch: dir.Scratch(), Control: f.control, Version: version()}
 	if front.Address, err = listener.Address(f.publicURL); err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ func (d Dir) file(name string) string { return filepath.Join(string(d), name) }
 // Database returns the path of the history database.
 func (d Dir) Database() string { return d.file("bridge.db") }
 
+// Scratch returns the path of a directory for temporary files. [Dir.Lock] removes it.
+func (d Dir) Scratch() string { return d.file("bridge.tmp") }
+
 // TokenFile returns the path of the token.
 func (d Dir) TokenFile() string { return d.file("token") }
 
@@ -58,7 +61,7 @@ func (d Dir) Lock(ctx context.Context) (release func() error, err error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("lock the data directory: %w", err)
 	}
-	if err := os.RemoveAll(d.file(noteFile)); err != nil { // a killed server's
+	if err := errors.Join(os.RemoveAll(d.file(noteFile)), os.RemoveAll(d.Scratch())); err != nil { // a killed server's
 		return nil, errors.Join(err, lock.Unlock())
 	}
 	return func() error { return errors.Join(os.RemoveAll(d.file(noteFile)), lock.Unlock()) }, nil

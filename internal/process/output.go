@@ -41,6 +41,9 @@ func (p *Process) Read() ([]byte, error) {
 	}
 }
 
+// Stdout returns the program's output, for a caller that does not read it by lines.
+func (p *Process) Stdout() *bufio.Reader { return p.lines }
+
 // readOutput reads the program's output. Once the program is gone it waits only
 // briefly for more, in case a process that could not be killed holds the pipe.
 func (p *Process) readOutput(b []byte) (int, error) {

@@ -73,7 +73,7 @@ func TestBadRequestsNameTheirCauseAndTheConnectionGoesOn(t *testing.T) {
 
 func TestEveryMethodReportsAnUnknownSession(t *testing.T) {
 	s := start(t).dial().Session(`no "such"`)
-	anything := object{"prompt": prompt("hi")["prompt"], "title": "hi", "query": "hi", "format": "md"}
+	anything := object{"prompt": prompt("hi")["prompt"], "title": "hi", "query": "hi", "path": "hi", "format": "md"}
 	for method := range methods {
 		if regexp.MustCompile(`^_bridge/(terminal|status|summary|device|ping|setup|directories|import)`).MatchString(method) {
 			continue // these are about other things

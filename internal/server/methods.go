@@ -38,6 +38,9 @@ func init() { // not an initializer, because initialize reads the table
 		"_bridge/session/stop":  takes((*conn).stopAgents),
 		"_bridge/session/watch": takes((*conn).watch),
 
+		"_bridge/git/status": takes((*conn).gitStatus),
+		"_bridge/git/diff":   takes((*conn).gitDiff),
+
 		"_bridge/import/list": takes((*conn).listImports),
 		"_bridge/import/run":  takes((*conn).runImport),
 

@@ -51,6 +51,8 @@ type Config struct {
 	Page      http.Handler // the web client
 	Address   Address
 	Token     string
+	// Scratch is a directory for temporary files, which no agent can write.
+	Scratch string
 	// MCPToken opens /mcp alone, and there only the tools that look. It may be empty.
 	MCPToken string
 	// Control gives Token the tools that act at /mcp.
