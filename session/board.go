@@ -101,6 +101,7 @@ type board struct {
 	current map[string]Info
 	watches map[*Watch]bool
 	closer  map[*func(id string)]bool // those who watch activity too
+	events  events
 }
 
 // put shows a session that has just been loaded, which is no news.
@@ -110,9 +111,10 @@ func (b *board) put(info Info) {
 	b.current[info.ID] = info
 }
 
-func (b *board) publish(info Info) {
+func (b *board) publish(info Info, open openWork) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.events.advance(info, open)
 	before := b.current[info.ID]
 	if reflect.DeepEqual(before, info) {
 		return
@@ -140,7 +142,7 @@ func (b *board) rest(id string) {
 	info, shown := b.current[id]
 	b.mu.Unlock()
 	if info.State, info.Activity, info.Description = Idle, agents.Idle, ""; shown {
-		b.publish(info)
+		b.publish(info, openWork{})
 	}
 }
 

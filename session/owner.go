@@ -112,7 +112,7 @@ func (o *owner) commit() {
 	}
 	if err == nil {
 		o.fault = nil
-		o.hub.board.publish(o.info())
+		o.hub.board.publish(o.info(), o.openWork())
 	} else {
 		err = fmt.Errorf("storage failed: %w", err)
 		if o.running == nil {
@@ -204,7 +204,7 @@ func (o *owner) finish() error {
 		if err := o.hub.store.Delete(o.record.Log); err != nil {
 			return err
 		}
-		o.hub.board.publish(Info{ID: o.id, State: Deleted})
+		o.hub.board.publish(Info{ID: o.id, State: Deleted}, openWork{})
 	}
 	return o.ending
 }
