@@ -15,6 +15,7 @@ import (
 	"acpbridge/acp"
 	"acpbridge/internal/testclient"
 	"acpbridge/internal/testenv"
+	"acpbridge/internal/testpush"
 	"acpbridge/migrations"
 )
 
@@ -61,7 +62,7 @@ func (b *bridge) saveFormat(path string) {
 	s.Prompt("output 66000")
 	s.Must("_bridge/session/label", s.Params(object{"title": "Saved", "tags": []string{"old"}}), nil)
 	s.Must("_bridge/search", object{"query": "walrus"}, nil) // which fills the index
-	s.Must("_bridge/device/add", object{"name": "Old phone"}, nil)
+	b.pairedDevice().Must("_bridge/push/subscribe", testpush.Start(t).Subscription(), nil)
 	w := witness{SessionID: s.ID, TerminalID: "old"}
 	db, err := sql.Open("sqlite", b.database()+"?_pragma=busy_timeout(20000)") // only a real agent's screen would add this row
 	must(t, err)
@@ -108,6 +109,11 @@ func (b *bridge) checkFormat(path string) {
 	}
 	must(t, json.Unmarshal([]byte(read(strings.TrimSuffix(path, ".db")+".json")), &w))
 	b.write(b.database(), read(path))
+	receiver := testpush.Start(t)
+	db, err := sql.Open("sqlite", b.database()) // the saved endpoint's port may be anyone's by now
+	must(t, err)
+	_, err = db.Exec(`UPDATE push_subscriptions SET endpoint = ?`, receiver.URL)
+	must(t, errors.Join(err, db.Close()))
 	s := b.onlyFake().start("--workspace", "/").dial().Session(w.SessionID)
 	now := s.Load(nil).Meta.Bridge
 	checkKept(t, w.Updates, s.Timeline())
@@ -130,6 +136,7 @@ func (b *bridge) checkFormat(path string) {
 	s.Begin("session/prompt", object{"prompt": promptOf("Again.")["prompt"], "_meta": testclient.Meta(object{"promptId": "first"})}).Ends(acp.EndTurn)
 	s.Must("_bridge/queue/release", s.Params(nil), nil)
 	s.Prompt("Last.")
+	contains(t, receiver.Next().Header.Get("Authorization"), "vapid t=")
 	if contains(t, b.fakeReceived(), "session/resume", `[{"type":"text","text":"Waiting."}`); strings.Contains(b.fakeReceived(), "Again.") {
 		t.Error("a prompt with a known id ran again")
 	}

@@ -22,6 +22,7 @@ import (
 	"acpbridge/history"
 	"acpbridge/internal/config"
 	"acpbridge/internal/datadir"
+	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/process"
 	"acpbridge/internal/server"
@@ -129,10 +130,18 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	for _, a := range agents {
 		front.Agents = append(front.Agents, a.public())
 	}
+	front.Notifier, err = notify.Open(ctx, notify.Config{
+		Store: store, Hub: hub, Terminals: front.Terminals, Devices: front.Devices, Webhook: settings.Notify.Webhook, Page: front.Address.Remote(),
+	})
+	if err != nil {
+		hub.Close()
+		return err
+	}
 	handler := server.New(front)
 	defer handler.Close()
 	defer front.Terminals.Close()
-	defer hub.Close() // before the server, so that clients hear how their turns ended
+	defer hub.Close()            // before the server, so that clients hear how their turns ended
+	defer front.Notifier.Close() // first: what a shutdown ends is no news
 	if err := dir.Announce(datadir.Server{URL: listener.URL(), PID: os.Getpid(), Certificate: listener.Certificate()}); err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ type Config struct {
 	Codex             Agent     `toml:"codex"`
 	Claude            Agent     `toml:"claude"`
 	Assistant         Assistant `toml:"assistant"`
+	Notify            Notify    `toml:"notify"`
 	// Agents holds the other ACP agents, by the ids of their modes.
 	Agents map[string]Agent `toml:"agents"`
 }
@@ -110,7 +111,7 @@ func (c *Config) normalize(dir string) error {
 			paths[i] = absolute(dir, path)
 		}
 	}
-	errs := []error{c.Codex.normalize("codex", dir), c.Claude.normalize("claude", dir), c.Assistant.normalize()}
+	errs := []error{c.Codex.normalize("codex", dir), c.Claude.normalize("claude", dir), c.Assistant.normalize(), c.Notify.normalize()}
 	written := c.Agents
 	c.Agents = map[string]Agent{}
 	for _, key := range slices.Sorted(maps.Keys(written)) {

@@ -39,11 +39,12 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 
 func TestAMistakeIsNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"\nacess = \"full\"":         `line 2: unknown key "acess"`,
-		"[codex]\nnetwork = true":    `unknown key "codex.network"`,
-		"workspaces = \"~/src\"":     `workspaces must be a list, as in ["a", "b"], not this string`,
-		"mode = codex":               "line 1, column 8",
-		"[assistant]\nmodel = \"m\"": "needs both base_url and model",
+		"\nacess = \"full\"":                                           `line 2: unknown key "acess"`,
+		"[codex]\nnetwork = true":                                      `unknown key "codex.network"`,
+		"workspaces = \"~/src\"":                                       `workspaces must be a list, as in ["a", "b"], not this string`,
+		"[notify]\nwebhook = \"ntfy.example/topic\"":                   "[notify] webhook must look like",
+		"mode = codex":                                                 "line 1, column 8",
+		"[assistant]\nmodel = \"m\"":                                   "needs both base_url and model",
 		"[assistant]\nmodel = \"m\"\nbase_url = \"localhost:11434\"":   "base_url must look like",
 		"[assistant]\napi_key_env = \"sk-123\"":                        "not the key itself",
 		"[agents.a]\ncommand = [\"x\"]\n[agents.A]\ncommand = [\"x\"]": "apart from letter case",
@@ -54,6 +55,17 @@ func TestAMistakeIsNamed(t *testing.T) {
 	} {
 		if _, err := load(t, t.TempDir(), content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestAWebhookIsTrimmedAndNeverRepeated(t *testing.T) {
+	if c, err := load(t, t.TempDir(), "[Notify]\r\nWebhook = ' HTTPS://ntfy.example/Topic '"); err != nil || c.Notify.Webhook != "HTTPS://ntfy.example/Topic" {
+		t.Errorf("got %+v, %v", c.Notify, err)
+	}
+	for _, value := range []string{"'https://ntfy.example/%secret'", "'ftp://ntfy.example/secret'", "https://ntfy.example/secret", "['https://ntfy.example/secret']"} {
+		if _, err := load(t, t.TempDir(), "[notify]\nwebhook = "+value); err == nil || strings.Contains(err.Error(), "secret") {
+			t.Errorf("%s gave %v", value, err)
 		}
 	}
 }

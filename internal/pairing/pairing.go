@@ -57,20 +57,21 @@ type Devices struct {
 	store *history.Store
 
 	mu       sync.Mutex // guards the fields below
-	byToken  map[hash]*device
+	byToken  map[hash]*Device
 	codes    map[hash]time.Time // when each expires
 	guessers map[string]*rate.Limiter
 }
 
-type device struct {
-	id     string
-	valid  context.Context // ends when it is revoked
+// A Device is one that is paired, or was until a moment ago.
+type Device struct {
+	ID     string
+	Valid  context.Context // ends when it is revoked
 	revoke context.CancelFunc
 }
 
 // Open reads the devices that are paired.
 func Open(ctx context.Context, store *history.Store) (*Devices, error) {
-	d := &Devices{store: store, byToken: map[hash]*device{}, codes: map[hash]time.Time{}, guessers: map[string]*rate.Limiter{}}
+	d := &Devices{store: store, byToken: map[hash]*Device{}, codes: map[hash]time.Time{}, guessers: map[string]*rate.Limiter{}}
 	stored, err := store.Devices(ctx)
 	for _, s := range stored {
 		d.admit(s)
@@ -79,25 +80,37 @@ func Open(ctx context.Context, store *history.Store) (*Devices, error) {
 }
 
 func (d *Devices) admit(s history.Device) {
-	known := &device{id: s.ID}
-	known.valid, known.revoke = context.WithCancel(context.Background())
+	known := &Device{ID: s.ID}
+	known.Valid, known.revoke = context.WithCancel(context.Background())
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.byToken[hash(s.TokenHash)] = known
 }
 
-// Check returns, for a device's token, a context that ends when that is revoked; else nil.
-func (d *Devices) Check(token string) context.Context {
+// Get returns the device with an id, or nil.
+func (d *Devices) Get(id string) *Device {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, known := range d.byToken {
+		if known.ID == id {
+			return known
+		}
+	}
+	return nil
+}
+
+// Check returns the device that has a token, or nil.
+func (d *Devices) Check(token string) *Device {
 	d.mu.Lock()
 	known := d.byToken[hashOf(token)]
 	d.mu.Unlock()
 	if known == nil {
 		return nil
 	}
-	if err := d.store.SeeDevice(known.id, time.Now().UnixMilli()); err != nil {
+	if err := d.store.SeeDevice(known.ID, time.Now().UnixMilli()); err != nil {
 		slog.Warn("cannot note a device's visit", "err", err)
 	}
-	return known.valid
+	return known
 }
 
 // NewCode returns a code in groups of four.

@@ -56,7 +56,7 @@ func TestATokenIsStoredHashedAndStaysRevoked(t *testing.T) {
 	d, store := open(t, path)
 	_, kept, _ := d.Issue("Kept")
 	id, lost, _ := d.Issue("Lost")
-	valid, code := d.Check(lost), d.NewCode()
+	valid, code := d.Check(lost).Valid, d.NewCode()
 	if err := d.Revoke(t.Context(), id); err != nil || valid.Err() == nil {
 		t.Errorf("revoke: %v; its context: %v", err, valid.Err())
 	}

@@ -14,6 +14,14 @@ import (
 // errRevoked is the cause of a request's context when its device is revoked.
 var errRevoked = errors.New("this device's token was revoked")
 
+type deviceKey struct{}
+
+// deviceOf returns the id of the device that made a request, or "" for the main token.
+func deviceOf(r *http.Request) string {
+	id, _ := r.Context().Value(deviceKey{}).(string)
+	return id
+}
+
 // guard lets through only requests that carry a token. There are no cookies,
 // so a web page from elsewhere has no authority to borrow, and any Origin will do.
 func (s *Server) guard(to route) http.HandlerFunc {
@@ -31,10 +39,10 @@ func (s *Server) guard(to route) http.HandlerFunc {
 			return
 		}
 		for _, token := range offered {
-			if valid := s.config.Devices.Check(token); valid != nil {
-				ctx, end := context.WithCancelCause(r.Context())
+			if device := s.config.Devices.Check(token); device != nil {
+				ctx, end := context.WithCancelCause(context.WithValue(r.Context(), deviceKey{}, device.ID))
 				defer end(nil)
-				defer context.AfterFunc(valid, func() { end(errRevoked) })()
+				defer context.AfterFunc(device.Valid, func() { end(errRevoked) })()
 				to.serve(w, r.WithContext(ctx))
 				return
 			}

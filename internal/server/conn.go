@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"acpbridge/acp"
+	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/status"
 	"acpbridge/internal/terminal"
@@ -30,6 +31,7 @@ type transport interface {
 type conn struct {
 	server  *Server
 	hub     *session.Hub
+	device  string // its id, unless the main token let it in
 	socket  transport
 	peer    *acp.Peer
 	log     *slog.Logger
@@ -44,16 +46,17 @@ type conn struct {
 	initialized             bool
 	client                  string // its name for itself
 	watching, watchingPanes bool
+	attending               bool
 	viewing                 map[string]viewing // by terminal
 
 	mu       sync.Mutex // guards attached
 	attached map[string]*attachment
 }
 
-func (s *Server) serveConn(socket transport, id, address string) {
+func (s *Server) serveConn(socket transport, id, address, device string) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c := &conn{
-		server: s, hub: s.config.Hub, socket: socket, peer: acp.NewPeer(socket), log: slog.With("conn", id[:8]), ctx: ctx,
+		server: s, hub: s.config.Hub, device: device, socket: socket, peer: acp.NewPeer(socket), log: slog.With("conn", id[:8]), ctx: ctx,
 		pending: semaphore.NewWeighted(maxPending), bytes: semaphore.NewWeighted(maxPendingBytes), bulky: semaphore.NewWeighted(maxBulky),
 		attached: map[string]*attachment{}, viewing: map[string]viewing{},
 	}
@@ -183,7 +186,7 @@ func (c *conn) wireError(r *acp.Request, err error) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, session.ErrInvalid), errors.As(err, new(terminal.Refusal)):
+	case errors.Is(err, session.ErrInvalid), errors.As(err, new(terminal.Refusal)), errors.As(err, new(notify.Refusal)):
 		return acp.Errorf(acp.CodeInvalidParams, "%v", err)
 	case errors.Is(err, terminal.ErrNotFound), errors.Is(err, pairing.ErrNoDevice), errors.Is(err, status.ErrNotFound):
 		return acp.Errorf(acp.CodeNotFound, "%v", err)

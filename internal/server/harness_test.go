@@ -19,6 +19,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/history"
+	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/terminal"
 	"acpbridge/internal/testagent"
@@ -48,13 +49,13 @@ type bridge struct {
 
 func start(t *testing.T) *bridge { return startWith(t, Config{}) }
 
-func startWith(t *testing.T, config Config) *bridge {
+func startWith(t *testing.T, config Config, notifying ...func(*notify.Config)) *bridge {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	return startAt(t, dir, filepath.Join(t.TempDir(), "db"), config)
+	return startAt(t, dir, filepath.Join(t.TempDir(), "db"), config, notifying...)
 }
 
-func startAt(t *testing.T, dir, database string, config Config) *bridge {
+func startAt(t *testing.T, dir, database string, config Config, notifying ...func(*notify.Config)) *bridge {
 	b := &bridge{t: t, dir: dir, database: database, a: testagent.New("a", session.Warm), b: testagent.New("b", session.PerTurn)}
 	store, err := history.Open(t.Context(), database)
 	check(t, err)
@@ -64,11 +65,18 @@ func startAt(t *testing.T, dir, database string, config Config) *bridge {
 	config.Terminals = terminal.NewHost([]string{dir}, store)
 	config.Devices, err = pairing.Open(t.Context(), store)
 	check(t, err)
+	watched := notify.Config{Store: store, Hub: config.Hub, Terminals: config.Terminals, Devices: config.Devices}
+	for _, change := range notifying {
+		change(&watched)
+	}
+	config.Notifier, err = notify.Open(t.Context(), watched)
+	check(t, err)
 	config.Page, config.Address.URL = http.NotFoundHandler(), "http://desk.example/"
 	b.server = New(config)
 	web := httptest.NewServer(b.server)
 	b.url = web.URL
 	b.stop = sync.OnceFunc(func() {
+		config.Notifier.Close()
 		config.Hub.Close()
 		config.Terminals.Close()
 		b.server.Close()

@@ -20,7 +20,7 @@ func (s *Server) connect(ctx context.Context) (*client.Client, error) {
 	near, far := newPipe()
 	go func() {
 		defer leave()
-		s.serveConn(far, "internal", "this process")
+		s.serveConn(far, "internal", "this process", "")
 	}()
 	return client.Greet(ctx, near, near.drop, nil)
 }

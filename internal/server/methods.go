@@ -69,6 +69,11 @@ func init() { // not an initializer, because initialize reads the table
 		"_bridge/device/add":    takes((*conn).addDevice),
 		"_bridge/device/list":   takes((*conn).listDevices),
 		"_bridge/device/revoke": takes((*conn).revokeDevice),
+
+		"_bridge/push/status":      takes((*conn).pushStatus),
+		"_bridge/push/subscribe":   takes((*conn).subscribe),
+		"_bridge/push/unsubscribe": takes((*conn).unsubscribe),
+		"_bridge/push/test":        takes((*conn).testPush),
 	}
 }
 
@@ -101,10 +106,18 @@ type initializeParams struct {
 	ClientInfo      struct {
 		Name string `json:"name"`
 	} `json:"clientInfo"`
+	ClientCapabilities struct {
+		Meta ours[struct {
+			Presence bool `json:"presence"`
+		}] `json:"_meta"`
+	} `json:"clientCapabilities"`
 }
 
 func (c *conn) initialize(p initializeParams) (any, error) {
 	c.initialized, c.client = true, p.ClientInfo.Name
+	if p.ClientCapabilities.Meta.Bridge.Presence {
+		c.attend()
+	}
 	additions := slices.DeleteFunc(slices.Sorted(maps.Keys(methods)), func(name string) bool { return !strings.HasPrefix(name, "_") })
 	return object{
 		"protocolVersion": acp.Version,
@@ -116,7 +129,7 @@ func (c *conn) initialize(p initializeParams) (any, error) {
 			"mcpCapabilities":    object{"http": true},
 			// Not close: that would promise to cancel, and some clients send it whenever they leave.
 			"sessionCapabilities": object{"list": object{}, "resume": object{}, "delete": object{}},
-			"_meta":               ours[object]{object{"methods": additions, "afterSeq": true, "tail": true, "promptId": true, "echo": true}},
+			"_meta":               ours[object]{object{"methods": additions, "afterSeq": true, "tail": true, "promptId": true, "echo": true, "presence": true}},
 		},
 	}, nil
 }

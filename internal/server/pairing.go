@@ -20,6 +20,14 @@ type Address struct {
 	Local bool `json:"local"`
 }
 
+// Remote returns the URL, if another device can use it.
+func (a Address) Remote() string {
+	if a.Local {
+		return ""
+	}
+	return a.URL
+}
+
 // An Invitation lets one device pair.
 type Invitation struct {
 	Address        // with the code in its fragment

@@ -20,6 +20,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/internal/mcp"
+	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/terminal"
 	"acpbridge/session"
@@ -47,6 +48,7 @@ type Config struct {
 	Hub       *session.Hub
 	Terminals *terminal.Host
 	Devices   *pairing.Devices
+	Notifier  *notify.Notifier
 	Agents    []Agent
 	Page      http.Handler // the web client
 	Address   Address
@@ -148,7 +150,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Acp-Connection-Id", id)
 	if socket, err := accept(w, r, s.config.Silence); err == nil { // accept has answered otherwise
 		defer context.AfterFunc(r.Context(), func() { socket.expel(context.Cause(r.Context())) })()
-		s.serveConn(socket, id, r.RemoteAddr)
+		s.serveConn(socket, id, r.RemoteAddr, deviceOf(r))
 	}
 }
 

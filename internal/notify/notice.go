@@ -1,0 +1,78 @@
+package notify
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"acpbridge/acp"
+	"acpbridge/internal/text"
+	"acpbridge/session"
+)
+
+// These many characters are more than a phone shows, and fit a push message however they are escaped.
+const maxTitle, maxBody = 80, 200
+
+// A reason is why a person is told.
+type reason string
+
+const (
+	waiting  reason = "waiting"
+	finished reason = "finished"
+	failed   reason = "failed"
+)
+
+// A notice is one notification. As JSON, it is what a push message holds.
+type notice struct {
+	Kind   string `json:"kind,omitempty"` // "session" or "terminal"; a test has none
+	Pane   string `json:"pane_id,omitempty"`
+	Reason reason `json:"reason"`
+	Title  string `json:"title"`
+	Body   string `json:"body"`
+
+	at time.Time
+	// moot, if set, reports whether there is no more need to tell, as when a question has been answered.
+	moot func() bool
+}
+
+func newNotice(kind, pane, title string, why reason, body string) notice {
+	return notice{Kind: kind, Pane: pane, Reason: why, Title: text.Line(title, maxTitle), Body: text.Line(body, maxBody), at: time.Now()}
+}
+
+// cutShort says why an agent ended a turn before it was done.
+var cutShort = map[acp.StopReason]string{
+	acp.MaxTokens:       "Stopped at the limit on tokens.",
+	acp.MaxTurnRequests: "Stopped at the limit on steps in one turn.",
+	acp.Refusal:         "The agent refused to go on.",
+}
+
+func (n *Notifier) onEvent(e session.Event) {
+	id := e.Session.ID
+	say := func(why reason, body string) notice {
+		return newNotice("session", id, cmp.Or(e.Session.Title, "New session"), why, body)
+	}
+	if e.Approval != nil {
+		question := say(waiting, "Needs your approval: "+cmp.Or(e.Approval.Request.ToolCall.Title, "a tool call"))
+		approvalID := e.Approval.ID // the request may be large, and is not to be kept
+		question.moot = func() bool { return isSettled(n.config.Hub.Session(id), approvalID) }
+		n.news.add(question)
+		return
+	}
+	switch stop := e.Turn.StopReason; stop {
+	case acp.Cancelled, acp.Interrupted: // a person did that
+	case acp.EndTurn:
+		n.news.add(say(finished, "Finished."))
+	default:
+		n.news.add(say(failed, cmp.Or(cutShort[stop], "Failed: "+cmp.Or(e.Turn.Error, string(stop)))))
+	}
+}
+
+// isSettled reports whether an approval is known to wait no longer.
+func isSettled(s session.Session, approvalID string) bool {
+	now, err := s.Snapshot()
+	return errors.Is(err, session.ErrNotFound) || err == nil && !slices.ContainsFunc(now.Calls, func(c acp.ToolCall) bool {
+		asked := c.Meta.Approval
+		return asked != nil && asked.ID == approvalID && asked.State == acp.ApprovalOpen
+	})
+}

@@ -1,0 +1,36 @@
+package notify
+
+import (
+	"testing"
+	"time"
+
+	"acpbridge/agents"
+	"acpbridge/internal/terminal"
+)
+
+func TestWhatIsNewsOfATerminal(t *testing.T) {
+	earlier, now := time.Unix(1, 0), time.Unix(2, 0)
+	codex := func(activity agents.Activity) terminal.Info {
+		return terminal.Info{Since: now, Reading: agents.Reading{Agent: "codex", Activity: activity}}
+	}
+	busy, resting := sighting{"codex", earlier, true}, sighting{"codex", earlier, false}
+	for name, c := range map[string]struct {
+		before sighting
+		now    terminal.Info
+		want   reason
+	}{
+		"an agent starts":            {sighting{}, codex(agents.Idle), ""},
+		"it starts with a question":  {sighting{}, codex(agents.AwaitingConfirmation), waiting},
+		"the same question":          {sighting{"codex", now, false}, codex(agents.AwaitingConfirmation), ""},
+		"it works":                   {resting, codex(agents.ToolUse), ""},
+		"a turn too short to see":    {resting, codex(agents.Idle), finished},
+		"it leaves for the shell":    {busy, terminal.Info{Since: now}, ""},
+		"it is quit":                 {resting, terminal.Info{Since: now, ExitCode: new(130)}, ""},
+		"it dies at work":            {busy, terminal.Info{Since: now, ExitCode: new(1)}, failed},
+		"a program that is no agent": {sighting{}, terminal.Info{Since: now, ExitCode: new(1)}, ""},
+	} {
+		if got, _ := judge(c.before, c.now); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package notify
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+)
+
+// How ntfy is to show each reason. It draws these tags as emoji.
+var (
+	tags       = map[reason]string{waiting: "raised_hand", finished: "white_check_mark", failed: "warning"}
+	priorities = map[reason]string{waiting: "high", finished: "default", failed: "high"}
+)
+
+func (n *Notifier) postWebhook(ctx context.Context, next notice) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.config.Webhook, strings.NewReader(next.Body))
+	if err != nil {
+		return failure{why: "its URL is not valid"}
+	}
+	request.Header.Set("Content-Type", "text/plain; charset=utf-8")
+	request.Header.Set("Title", headerText(next.Title))
+	request.Header.Set("Tags", tags[next.Reason])
+	request.Header.Set("X-Priority", priorities[next.Reason]) // HTTP has a Priority of its own, which proxies rewrite
+	if n.config.Page != "" {
+		request.Header.Set("Click", n.config.Page+"#"+url.Values{next.Kind: {next.Pane}}.Encode())
+	}
+	return outcome(n.client.Do(request))
+}
+
+// headerText encodes text by RFC 2047, unless it is plain ASCII. Package mime would
+// pass text that only looks encoded, which the receiver would then decode.
+func headerText(s string) string {
+	if !strings.Contains(s, "=?") && !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return s
+	}
+	return "=?utf-8?b?" + base64.StdEncoding.EncodeToString([]byte(s)) + "?="
+}
