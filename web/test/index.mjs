@@ -7,4 +7,5 @@ import "./composer.mjs";
 import "./connection.mjs";
 import "./sidebar.mjs";
 import "./terminal.mjs";
+import "./notifications.mjs";
 import "./picture.mjs";

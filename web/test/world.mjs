@@ -55,7 +55,8 @@ export function scenario(name, run, { stranger = false } = {}) {
       await page.goto(base);
       await run(page);
     } catch (error) {
-      t.diagnostic(`${faults}\n${(await page.locator("body").innerText()).replaceAll("\n", " | ").slice(0, 1200)}`);
+      const text = await page.locator("body").innerText({ timeout: 2_000 }).catch(String); // must not hide the error
+      t.diagnostic(`${faults}\n${text.replaceAll("\n", " | ").slice(0, 1200)}`);
       throw error;
     } finally {
       relay.mend();

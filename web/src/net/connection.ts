@@ -11,6 +11,12 @@ const QUIET_MS = 10_000;
 /** How long an answer may take. It doubles while none comes, so that a slow link gets a large frame through. */
 const PATIENCE_MS = { first: 4_000, last: 64_000 };
 
+const GREETING = {
+  protocolVersion: 1,
+  clientInfo: { name: "bridge-web", version: "1" },
+  clientCapabilities: { _meta: { bridge: { presence: true } } },
+};
+
 /** `online` means that Bridge has answered on this socket, and is not overdue. */
 export const status = signal<"connecting" | "online" | "reconnecting">("connecting");
 
@@ -73,7 +79,7 @@ function connect(): void {
   schedule(giveUp, patience);
   socket.onclose = retry;
   socket.onopen = () =>
-    opening.call("initialize", { protocolVersion: 1, clientInfo: { name: "bridge-web", version: "1" } }).then(
+    opening.call("initialize", GREETING).then(
       () => {
         pause = RETRY_MS.first;
         schedule(listen, QUIET_MS);

@@ -179,6 +179,12 @@ export interface TerminalOutput {
   fresh?: boolean;
 }
 
+export interface PushStatus {
+  key: string;
+  endpoint?: string;
+  webhook: boolean;
+}
+
 /** What Bridge sends unasked, by method. */
 export interface Incoming {
   "session/update": Logged;
@@ -187,6 +193,7 @@ export interface Incoming {
   "_bridge/session/changed": Listed;
   "_bridge/status/changed": Pane;
   "_bridge/terminal/output": TerminalOutput;
+  "_bridge/presence": { pane_id: string };
   "_bridge/export/part": { exportId: string; text: string };
 }
 

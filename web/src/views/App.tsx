@@ -9,6 +9,7 @@ import { Modal, Toast } from "./controls.tsx";
 import { Details, editing } from "./Details.tsx";
 import { Header } from "./Header.tsx";
 import { NewSession } from "./NewSession.tsx";
+import { choosingNotifications, Notifications } from "./Notifications.tsx";
 import { Pairing } from "./Pairing.tsx";
 import { Sidebar } from "./Sidebar.tsx";
 import { TerminalView } from "./TerminalView.tsx";
@@ -65,6 +66,7 @@ export function App(): VNode {
       )}
       <Main key={session ?? terminal ?? "new"} session={session} terminal={terminal} />
       {editing.value && <Details subject={editing.value} />}
+      {choosingNotifications.value && <Notifications />}
       <Toast />
     </>
   );

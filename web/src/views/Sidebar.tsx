@@ -8,6 +8,7 @@ import { drawer, href, route } from "../state/route.ts";
 import { baseName, period } from "../text/format.ts";
 import { IconButton, useLimit } from "./controls.tsx";
 import { editing } from "./Details.tsx";
+import { NotificationsButton } from "./Notifications.tsx";
 import { State } from "./State.tsx";
 import { useCall } from "./useCall.ts";
 
@@ -131,10 +132,13 @@ export function Sidebar(): VNode {
         />
       </label>
       <div class="places">{query.trim() ? <Hits query={query} /> : <Places />}</div>
-      <p class={`link ${status.value}`} role="status">
-        <i class="dot" />
-        {statusWords[status.value]}
-      </p>
+      <div class="sidebar-foot">
+        <p class={`link ${status.value}`} role="status">
+          <i class="dot" />
+          {statusWords[status.value]}
+        </p>
+        <NotificationsButton />
+      </div>
     </nav>
   );
 }

@@ -1,0 +1,113 @@
+import { signal } from "@preact/signals";
+import { Bell, BellOff } from "lucide-preact";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { call, status } from "../net/connection.ts";
+import type { PushStatus } from "../net/protocol.ts";
+import { type Obstacle, obstacle, setPush, subscribed, syncPush } from "../state/push.ts";
+import { drawer } from "../state/route.ts";
+import { explain } from "../state/toast.ts";
+import { IconButton, Modal, PanelHeader, Sentence } from "./controls.tsx";
+import { useCall } from "./useCall.ts";
+
+/** Whether the sheet is open. */
+export const choosingNotifications = signal(false);
+
+const reasons: Record<Obstacle, string> = {
+  insecure: "Browsers allow notifications only over HTTPS. Start Bridge with TLS, or reach it through a tunnel.",
+  uninstalled:
+    "On an iPhone or iPad, only an installed app can notify you. Tap Share, then Add to Home Screen, and open Bridge from there.",
+  unsupported: "This browser has no push notifications. A private window often lacks them.",
+  denied: "Notifications are blocked for this site. Allow them in the browser's site settings, then come back.",
+};
+
+function close(): void {
+  choosingNotifications.value = false;
+}
+
+export function NotificationsButton(): VNode {
+  return (
+    <IconButton
+      icon={subscribed.value ? Bell : BellOff}
+      label={`Notifications are ${subscribed.value ? "on" : "off"}`}
+      onClick={() => {
+        drawer.value = false;
+        choosingNotifications.value = true;
+      }}
+    />
+  );
+}
+
+export function Notifications(): VNode {
+  const [busy, setBusy] = useState(false);
+  const [outcome, setOutcome] = useState<{ error?: string; note?: string }>({});
+  const webhook = useCall<PushStatus>("_bridge/push/status").result?.webhook;
+  const online = status.value === "online";
+  const attempt = async (work: Promise<unknown>, note?: string) => {
+    setBusy(true);
+    setOutcome({});
+    setOutcome(
+      await work.then(
+        () => ({ note }),
+        (error) => ({ error: explain(error) }),
+      ),
+    );
+    setBusy(false);
+  };
+  useEffect(() => {
+    // The permission is changed outside the page.
+    const refresh = () => syncPush().catch((error) => setOutcome({ error: explain(error) }));
+    if (online) void refresh();
+    addEventListener("focus", refresh);
+    return () => removeEventListener("focus", refresh);
+  }, [online]);
+  return (
+    <Modal label="Notifications" look="sheet" onClose={close}>
+      <PanelHeader title="Notifications" onClose={close} />
+      <div class="panel-body">
+        <button
+          type="button"
+          class="setting"
+          role="switch"
+          aria-checked={subscribed.value}
+          aria-busy={busy}
+          disabled={!online || obstacle.value !== undefined}
+          onClick={() => busy || attempt(setPush(!subscribed.value))}
+        >
+          <span>
+            <b>Notify this device</b>
+            <small>When an agent needs you, finishes or fails, unless you are looking at it here.</small>
+          </span>
+          <i class="switch" />
+        </button>
+        {obstacle.value && <p class="callout">{reasons[obstacle.value]}</p>}
+        {outcome.error && (
+          <p class="error" role="alert">
+            <Sentence text={outcome.error} />
+          </p>
+        )}
+        {subscribed.value && (
+          <div class="buttons start">
+            <button
+              type="button"
+              class="button"
+              disabled={!online}
+              onClick={() => busy || attempt(call("_bridge/push/test"), "Sent. It should appear in a moment.")}
+            >
+              Send a test
+            </button>
+            <span class="aside" role="status">
+              {outcome.note}
+            </span>
+          </div>
+        )}
+        {webhook && <p class="aside">Bridge also posts them to the webhook in its config.</p>}
+        {webhook === false && obstacle.value && (
+          <p class="aside">
+            <Sentence text="An app such as ntfy works without this: set `webhook` under `[notify]` in Bridge's config." />
+          </p>
+        )}
+      </div>
+    </Modal>
+  );
+}
