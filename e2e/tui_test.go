@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kballard/go-shellquote"
+
 	"acpbridge/internal/status"
 	"acpbridge/internal/terminal"
 	"acpbridge/internal/testenv"
@@ -94,5 +96,34 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 		b.write(b.root+"/saved.cast", b.succeeds("cast", id))
 		contains(t, b.succeeds("detect", "--json", b.root+"/saved.cast"), `"agent":"`+agent+`"`, `"state":"awaiting_confirmation"`)
 		phone.Must("_bridge/terminal/close", object{"terminalId": id}, nil)
+	})
+}
+
+func TestTheResumeCommandOpensTheConversationInTheAgentsOwnInterface(t *testing.T) {
+	forEach(t, []string{"codex", "claude"}, func(t *testing.T, agent string) {
+		b := setUp(t)
+		own, env := b.interfaceOf(agent)
+		s := b.start().open(agent)
+		b.model.Script(reply{testmodel.Say("Plums are purple.")})
+		s.Prompt("Name a fruit.")
+		_, command, _ := strings.Cut(s.Prompt("/desk").Notices(), "run:")
+
+		var created terminal.Info
+		s.Must("_bridge/terminal/create", object{"env": env, "command": []string{"sh", "-c", strings.TrimSpace(command) + " " + shellquote.Join(own[1:]...)}}, &created)
+		var shown status.Excerpt
+		if !poll(func() bool {
+			s.Must("_bridge/terminal/read", object{"terminalId": created.ID}, &shown)
+			screen := fmt.Sprint(shown.Lines)
+			if strings.Contains(screen, "Try new model") {
+				s.Must("_bridge/terminal/input", object{"terminalId": created.ID, "data": "2"}, nil)
+			}
+			return strings.Contains(screen, "Plums are purple.")
+		}) {
+			t.Fatalf("%s shows %v", command, shown.Lines)
+		}
+		s.Must("_bridge/terminal/close", object{"terminalId": created.ID}, nil)
+		s.Prompt("And another.")
+		b.sees("Plums are purple.", "And another.")
+		b.neverSaw("<recap>")
 	})
 }
