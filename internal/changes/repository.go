@@ -46,7 +46,7 @@ func locate(ctx context.Context, workspaces workspace.Roots, dir string) (r repo
 			break
 		}
 		if r.top == filepath.Dir(r.top) {
-			return r, refuse("%s is not in a git repository", dir)
+			return r, Refusal("the session's directory is not in a git repository")
 		}
 	}
 	// A .git above the workspaces is the user's own. One inside may lead out only

@@ -6,6 +6,7 @@ import "./transcript.mjs";
 import "./composer.mjs";
 import "./connection.mjs";
 import "./sidebar.mjs";
+import "./changes.mjs";
 import "./terminal.mjs";
 import "./notifications.mjs";
 import "./picture.mjs";

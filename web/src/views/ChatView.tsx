@@ -1,4 +1,4 @@
-import { Ellipsis, ListTree } from "lucide-preact";
+import { Ellipsis, FileDiff, ListTree } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Chat } from "../state/chat.ts";
@@ -6,6 +6,7 @@ import { place, UNTITLED } from "../state/roster.ts";
 import { href } from "../state/route.ts";
 import { baseName } from "../text/format.ts";
 import { Approvals } from "./Approvals.tsx";
+import { Changes } from "./Changes.tsx";
 import { Composer } from "./Composer.tsx";
 import { IconButton } from "./controls.tsx";
 import { editing } from "./Details.tsx";
@@ -19,7 +20,9 @@ import { Transcript } from "./Transcript.tsx";
 export function ChatView({ id }: { id: string }): VNode {
   const chat = useMemo(() => new Chat(id), [id]);
   const [raw, setRaw] = useState(false);
-  const [inspected, inspect] = useState<number | undefined>(undefined);
+  const [panel, inspect] = useState<number | "changes" | undefined>(undefined); // a number is a tool call's seq
+  const reviewing = panel === "changes";
+  const inspected = reviewing ? undefined : panel;
   useLayoutEffect(() => chat.open(), [chat]);
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
@@ -65,6 +68,12 @@ export function ChatView({ id }: { id: string }): VNode {
           detail={<span title={cwd}>{[baseName(cwd), ...tags.map((tag) => `#${tag}`)].join("  ")}</span>}
         >
           {usage && <ContextUse usage={usage} />}
+          <IconButton
+            icon={FileDiff}
+            label="Changes"
+            pressed={reviewing}
+            onClick={() => inspect(reviewing ? undefined : "changes")}
+          />
           <IconButton icon={ListTree} label="Raw timeline" pressed={raw} onClick={toggleRaw} />
           <IconButton
             icon={Ellipsis}
@@ -82,6 +91,7 @@ export function ChatView({ id }: { id: string }): VNode {
           <Composer chat={chat} />
         </div>
       </main>
+      {reviewing && <Changes sessionId={id} onClose={() => inspect(undefined)} />}
       {inspected !== undefined && (
         <Inspector key={inspected} chat={chat} seq={inspected} onClose={() => inspect(undefined)} />
       )}

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { imageSource } from "../browser/images.ts";
 import type { Block, Diff } from "../net/protocol.ts";
-import { diffLines } from "../text/diff.ts";
+import { diffLines, type Line } from "../text/diff.ts";
 import { plain, relative } from "../text/format.ts";
 import { useLimit } from "./controls.tsx";
 import { Link } from "./Markdown.tsx";
@@ -35,19 +35,20 @@ export function Attachment({ block }: { block: Block }): VNode {
   );
 }
 
-/** `lines` is how many are shown at first. */
-export function DiffView({ diff, cwd, lines: step }: { diff: Diff; cwd: string; lines: number }): VNode {
-  const lines = useMemo(() => diffLines(diff.oldText ?? "", diff.newText), [diff.oldText, diff.newText]);
-  const [limit, more] = useLimit(lines.length, step, "lines");
-  const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
+export function Counts({ added, removed }: { added: number; removed: number }): VNode | null {
+  if (!added && !removed) return null;
   return (
-    <div class="code diff">
-      <div class="code-header">
-        <span title={diff.path}>{relative(diff.path, cwd)}</span>
-        <span class="counts">
-          <ins>+{count("added")}</ins> <del>−{count("removed")}</del>
-        </span>
-      </div>
+    <span class="counts">
+      <ins>+{added}</ins> <del>−{removed}</del>
+    </span>
+  );
+}
+
+/** The body of a `.code.diff`. `step` is how many lines are shown at first. */
+export function DiffLines({ lines, step }: { lines: Line[]; step: number }): VNode {
+  const [limit, more] = useLimit(lines.length, step, "lines");
+  return (
+    <>
       <pre>
         {lines.slice(0, limit).map(({ kind, text }, index) => (
           <div key={index} class={kind}>
@@ -56,6 +57,21 @@ export function DiffView({ diff, cwd, lines: step }: { diff: Diff; cwd: string; 
         ))}
       </pre>
       {more}
+    </>
+  );
+}
+
+/** `lines` is how many are shown at first. */
+export function DiffView({ diff, cwd, lines: step }: { diff: Diff; cwd: string; lines: number }): VNode {
+  const lines = useMemo(() => diffLines(diff.oldText ?? "", diff.newText), [diff.oldText, diff.newText]);
+  const count = (kind: string) => lines.filter((line) => line.kind === kind).length;
+  return (
+    <div class="code diff">
+      <div class="code-header">
+        <span title={diff.path}>{relative(diff.path, cwd)}</span>
+        <Counts added={count("added")} removed={count("removed")} />
+      </div>
+      <DiffLines lines={lines} step={step} />
     </div>
   );
 }

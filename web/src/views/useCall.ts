@@ -7,8 +7,8 @@ interface Answer<T> {
   error?: string;
 }
 
-/** Asks again whenever the parameters or the socket change, and keeps the last answer meanwhile. */
-export function useCall<T>(method: string, params: object = {}, delayMs = 0): Answer<T> {
+/** Asks again whenever the parameters, the socket or `occasion` change, and keeps the last answer meanwhile. */
+export function useCall<T>(method: string, params: object = {}, delayMs = 0, occasion?: unknown): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({});
   const online = status.value === "online";
   useEffect(() => {
@@ -25,6 +25,6 @@ export function useCall<T>(method: string, params: object = {}, delayMs = 0): An
       wanted = false;
       clearTimeout(timer);
     };
-  }, [method, JSON.stringify(params), online, delayMs]);
+  }, [method, JSON.stringify(params), online, delayMs, occasion]);
   return answer;
 }
