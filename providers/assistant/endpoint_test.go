@@ -36,11 +36,11 @@ func ask(t *testing.T, config Config, messages []openai.ChatCompletionMessage, e
 	if err != nil {
 		return "", err
 	}
-	description := fmt.Sprintf("%s|%s|%s", said[acp.Thought], said[acp.Agent], r.finish)
+	description := fmt.Appendf(nil, "%s|%s|%s", said[acp.Thought], said[acp.Agent], r.finish)
 	for _, call := range r.calls {
-		description += fmt.Sprintf("|%s %s", call.name, call.arguments)
+		description = fmt.Appendf(description, "|%s %s", call.name, call.arguments)
 	}
-	return description, nil
+	return string(description), nil
 }
 
 // The streams are written after each server's documentation and bug reports, and

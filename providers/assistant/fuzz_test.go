@@ -12,16 +12,16 @@ func FuzzReply(f *testing.F) {
 	testclient.Seed(f, "testdata/*.sse")
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		var r reply
-		var said string
+		var said bytes.Buffer
 		for line := range bytes.Lines(stream) {
 			_ = r.add(bytes.TrimPrefix(line, []byte("data:")), func(speaker acp.Speaker, text string) {
 				if testclient.CheckUpdates(t, speaker.Says("", text)); speaker == acp.Agent {
-					said += text
+					said.WriteString(text)
 				}
 			})
 		}
-		if said != r.text.String() || len(r.calls) > maxCalls+1 {
-			t.Fatalf("it said %q, and kept %q and %d calls", said, r.text.String(), len(r.calls))
+		if said.String() != r.text.String() || len(r.calls) > maxCalls+1 {
+			t.Fatalf("it said %q, and kept %q and %d calls", &said, r.text.String(), len(r.calls))
 		}
 	})
 }

@@ -103,6 +103,6 @@ func (c *conn) close() {
 	_ = c.Finish("") // the signal follows
 	c.Stop(0, syscall.SIGTERM)
 	c.Close()
-	for range c.lines { // until the reader has ended
+	for range c.lines { //nolint:revive // drained until the reader has ended
 	}
 }
