@@ -29,8 +29,8 @@ install: build
 uninstall:
 	scripts/install --remove "$(PREFIX)"
 
-# An archive always has the web page, so this needs Node.js.
-dist: BUILD += -trimpath -ldflags=-s
+# An archive always has the web page, so this needs Node.js. Its name needs the version, whatever GOFLAGS says.
+dist: BUILD += -buildvcs=auto -trimpath -ldflags=-s
 dist: $(PAGE) build
 	BUILD="$(BUILD)" scripts/dist "$(BIN)" "$(DIST)" $(TARGETS)
 
