@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
+
 	"acpbridge/internal/testenv"
 	"acpbridge/internal/testmodel"
 )
@@ -110,4 +112,20 @@ func TestGoInstallOfACloneRunsTheMainJob(t *testing.T) {
 
 	contains(t, b.runsTheMainJob(b.root+"/gobin/bridge"), "built without its web page")
 	contains(t, b.succeeds("version"), "bridge v1.2.3 (go")
+}
+
+func TestTheShellsAreToldWhatAFlagTakes(t *testing.T) {
+	b := setUp(t)
+	b.write(b.home+"/.config/bridge/config.toml", "[agents.mine]\n"+testenv.Command("mine"))
+	for line, want := range map[string]string{
+		"ask --mode":                  "\nmine\t",
+		"service install --mode":      "\ncodex-live\t",
+		"service install --workspace": fmt.Sprint(":", cobra.ShellCompDirectiveFilterDirs),
+		"status --data-dir":           fmt.Sprint(":", cobra.ShellCompDirectiveFilterDirs),
+		"serve --listen":              fmt.Sprint(":", cobra.ShellCompDirectiveNoFileComp),
+		"serve --config":              fmt.Sprint(":", cobra.ShellCompDirectiveDefault),
+	} {
+		offered, _, _ := b.run(strings.Split(cobra.ShellCompRequestCmd+" "+line+" ", " ")...)
+		contains(t, offered, want)
+	}
 }

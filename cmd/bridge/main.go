@@ -62,6 +62,7 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 		runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand(),
 		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g),
 		serviceCommand(&g), doctorCommand(&g), versionCommand())
+	completeFlags(root)
 	return root
 }
 

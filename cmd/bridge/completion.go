@@ -1,0 +1,45 @@
+package main
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"acpbridge/internal/config"
+)
+
+// completeFlags tells the shells what the flags of cmd and its subcommands take.
+// Left alone, they offer files for each.
+func completeFlags(cmd *cobra.Command) {
+	register := func(flag *pflag.Flag) {
+		complete := cobra.NoFileCompletions
+		switch kind, _ := pflag.UnquoteUsage(flag); {
+		case kind == "" || kind == "FILE":
+			return
+		case kind == "DIR":
+			complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+		case flag.Name == "mode":
+			complete = completeMode
+		}
+		_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // the flag exists, and is met once
+	}
+	cmd.Flags().VisitAll(register)
+	cmd.PersistentFlags().VisitAll(register)
+	for _, sub := range cmd.Commands() {
+		completeFlags(sub)
+	}
+}
+
+// completeMode needs no server, and runs no agent. With a faulty config it offers what it can.
+func completeMode(*cobra.Command, []string, string) (modes []cobra.Completion, _ cobra.ShellCompDirective) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	settings, _ := config.Load(config.DefaultPath())
+	agents, _ := installedAgents(settings)
+	for _, a := range agents {
+		for _, p := range a.modes {
+			modes = append(modes, cobra.CompletionWithDesc(p.Mode.ID, p.Mode.Description))
+		}
+	}
+	return modes, cobra.ShellCompDirectiveNoFileComp
+}
