@@ -85,7 +85,7 @@ func TestTheServicesUnitRunsTheMainJob(t *testing.T) {
 	b.env = env
 	running, err := datadir.Dir(b.data).Server()
 	must(t, err)
-	contains(t, said.String(), "loginctl enable-linger", "lacks BRIDGE_TOKEN, ANTHROPIC_API_KEY", b.home+"/.config/bridge/service.env")
+	contains(t, said.String(), "bridge pair --data-dir '"+b.root, "loginctl enable-linger", "lacks BRIDGE_TOKEN, ANTHROPIC_API_KEY", b.home+"/.config/bridge/service.env")
 	contains(t, read(b.root+"/calls"), "--user enable "+unit+"\n--user daemon-reload\n--user restart bridge.service\n")
 	if text := read(unit); strings.Contains(text, "token-canary") || strings.Contains(text, testenv.Key) || strings.Contains(text, binary) {
 		t.Errorf("the unit has a secret, or not the link that was run:\n%s", text)

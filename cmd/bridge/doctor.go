@@ -37,6 +37,9 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // to remove the temporary files
 			defer stop()
+			if !asJSON && isTerminal(cmd.ErrOrStderr()) {
+				fmt.Fprint(cmd.ErrOrStderr(), "Trying each agent, which takes a few seconds.\n\n")
+			}
 			report, err := examine(ctx, g.dir(), l)
 			if err != nil {
 				return err

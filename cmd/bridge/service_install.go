@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"acpbridge/internal/checkup"
@@ -90,7 +91,11 @@ func installService(ctx context.Context, out io.Writer, dir datadir.Dir, l launc
 	} else {
 		fmt.Fprintf(out, "Bridge is listening on %s\n", address)
 	}
-	fmt.Fprintf(out, "  Workspaces  %s\n  Log         %s\n  Connect     bridge pair\n", strings.Join(p.workspaces, ", "), s.Log)
+	pair := []string{"bridge", "pair"}
+	if dir != datadir.Default() {
+		pair = append(pair, "--data-dir", string(dir))
+	}
+	fmt.Fprintf(out, "  Workspaces  %s\n  Log         %s\n  Connect     %s\n", strings.Join(p.workspaces, ", "), s.Log, shellquote.Join(pair...))
 	if p.holdsHome() {
 		warnings = append(warnings, "Warning: "+homeExposed+"; name a project with --workspace.")
 	}
