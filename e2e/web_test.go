@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"acpbridge/internal/testenv"
@@ -37,7 +38,8 @@ func TestWeb(t *testing.T) {
 	}
 }
 
-// An errand is what the browser tests ask of their world: "restart", "proceed", or a command of the binary.
+// An errand is what the browser tests ask of their world: "restart", "proceed",
+// "desk PROMPT [THREAD]" for a turn of Codex outside Bridge, or a command of the binary.
 type errand struct {
 	args   []string
 	answer chan string
@@ -65,7 +67,7 @@ func browse(b *bridge, browser, device string) {
 	script := exec.CommandContext(b.ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
 	script.Dir = testenv.Root("web")
 	script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_DEVICE="+device, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url,
-		"WEB_CODEX="+testenv.Program("codex"))
+		"WEB_HOME="+b.home, "WEB_WORK="+b.work, "WEB_CODEX="+testenv.Program("codex"))
 	report := watch(script)
 	must(b.t, script.Start())
 	go func() {
@@ -87,12 +89,14 @@ func browse(b *bridge, browser, device string) {
 
 func (b *bridge) runErrand(e errand, pause *webPause) {
 	defer close(e.answer)
-	switch fmt.Sprint(e.args) {
-	case "[restart]":
+	switch e.args[0] {
+	case "restart":
 		b.kill()
 		e.answer <- b.start("--mode", "codex-live").url
-	case "[proceed]":
+	case "proceed":
 		pause.end()
+	case "desk":
+		b.atDesk("codex", b.work+"/shop", strings.Join(e.args[2:], ""), e.args[1])
 	default:
 		stdout, stderr, code := b.run(e.args...)
 		if e.answer <- stdout; code != 0 {

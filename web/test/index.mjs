@@ -9,4 +9,5 @@ import "./sidebar.mjs";
 import "./changes.mjs";
 import "./terminal.mjs";
 import "./notifications.mjs";
+import "./import.mjs";
 import "./picture.mjs";

@@ -112,6 +112,7 @@ export interface Snapshot {
   plan?: PlanEntry[];
   openCalls?: ToolCall[];
   commands: Command[] | null;
+  resumeCommand?: string;
 }
 
 export interface Opened {
@@ -130,7 +131,7 @@ export interface Listed {
   cwd: string;
   title?: string;
   updatedAt: string;
-  _meta: { bridge: { state: string; mode?: string; tags?: string[] } };
+  _meta: { bridge: { state: string; mode?: string; tags?: string[]; resumeCommand?: string } };
 }
 
 export interface Pane {
@@ -179,6 +180,22 @@ export interface TerminalOutput {
   fresh?: boolean;
 }
 
+/** A session that an agent keeps on Bridge's computer. */
+export interface Thread {
+  threadId: string;
+  agent: string;
+  cwd: string;
+  title: string;
+  updatedAt: string;
+  state: "new" | "changed" | "current" | "deleted";
+  sessionId?: string;
+}
+
+export interface Imported extends Thread {
+  skipped: number;
+  error?: string;
+}
+
 export interface PushStatus {
   key: string;
   endpoint?: string;
@@ -193,6 +210,7 @@ export interface Incoming {
   "_bridge/session/changed": Listed;
   "_bridge/status/changed": Pane;
   "_bridge/terminal/output": TerminalOutput;
+  "_bridge/import/progress": { threadId: string; read: number; total: number };
   "_bridge/presence": { pane_id: string };
   "_bridge/export/part": { exportId: string; text: string };
 }

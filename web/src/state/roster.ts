@@ -13,6 +13,7 @@ export interface Place {
   state: string;
   tags: string[];
   at: number;
+  resumeCommand?: string;
 }
 
 export const UNTITLED = "New session";
@@ -30,7 +31,7 @@ export const place = (id: string): Place | undefined => known.value.get(id);
 export const isWaiting = ({ state }: Place): boolean => state.startsWith("awaiting_");
 
 function ofSession({ sessionId, title, cwd, updatedAt, _meta }: Listed): Place {
-  const { state, mode, tags = [] } = _meta.bridge;
+  const { state, mode, tags = [], resumeCommand } = _meta.bridge;
   return {
     kind: "session",
     id: sessionId,
@@ -40,6 +41,7 @@ function ofSession({ sessionId, title, cwd, updatedAt, _meta }: Listed): Place {
     state,
     tags,
     at: Date.parse(updatedAt),
+    resumeCommand,
   };
 }
 

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 
-/** The URL's fragment: `#session=ID`, with `&seq=N` for a place in it, `#terminal=ID` or `#pair=CODE`. */
-export type Route = Partial<Record<"session" | "seq" | "terminal" | "pair", string>>;
+/** The URL's fragment: `#session=ID`, with `&seq=N` for a place in it, `#terminal=ID`, `#import` or `#pair=CODE`. */
+export type Route = Partial<Record<"session" | "seq" | "terminal" | "import" | "pair", string>>;
 
 const read = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 

@@ -32,3 +32,23 @@ export function period(at: number): string {
   if (days === 1) return "Yesterday";
   return days <= 7 ? "Last 7 days" : "Earlier";
 }
+
+export function count(n: number, noun: string): string {
+  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+const ago = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+const units = [
+  ["year", 31_536e6],
+  ["month", 2_592e6],
+  ["day", 864e5],
+  ["hour", 36e5],
+  ["minute", 6e4],
+] as const;
+
+/** How long ago a time was, in its largest unit. */
+export function age(at: number): string {
+  const past = Date.now() - at;
+  const [unit, ms] = units.find(([, size]) => past >= size) ?? [];
+  return unit && ms ? ago.format(-Math.floor(past / ms), unit) : "just now";
+}

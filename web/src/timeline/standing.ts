@@ -11,14 +11,26 @@ export interface Standing {
   commands: Command[];
   options: ConfigOption[];
   usage?: Usage;
+  resumeCommand?: string;
 }
 
 export const unknown: Standing = { cwd: "", queue: [], plan: [], commands: [], options: [] };
 
 /** A snapshot has everything but the context use. */
 export function restore({ usage }: Standing, { configOptions, _meta }: Opened): Standing {
-  const { cwd, title, tags, turn, queue = [], plan = [], commands } = _meta.bridge;
-  return { cwd, title, tags, turn, queue, plan, commands: commands ?? [], options: configOptions, usage };
+  const { cwd, title, tags, turn, queue = [], plan = [], commands, resumeCommand } = _meta.bridge;
+  return {
+    cwd,
+    title,
+    tags,
+    turn,
+    queue,
+    plan,
+    commands: commands ?? [],
+    options: configOptions,
+    usage,
+    resumeCommand,
+  };
 }
 
 /** Returns `now` itself if the update changes nothing. */

@@ -8,6 +8,7 @@ import { ChatView } from "./ChatView.tsx";
 import { Modal, Toast } from "./controls.tsx";
 import { Details, editing } from "./Details.tsx";
 import { Header } from "./Header.tsx";
+import { Import } from "./Import.tsx";
 import { NewSession } from "./NewSession.tsx";
 import { choosingNotifications, Notifications } from "./Notifications.tsx";
 import { Pairing } from "./Pairing.tsx";
@@ -37,7 +38,8 @@ function Main({ session, terminal }: { session?: string; terminal?: string }): V
     );
   }
   if (session) return <ChatView id={session} />;
-  return terminal ? <TerminalView id={terminal} /> : <NewSession />;
+  if (terminal) return <TerminalView id={terminal} />;
+  return route.value.import === undefined ? <NewSession /> : <Import />;
 }
 
 export function App(): VNode {
@@ -64,7 +66,7 @@ export function App(): VNode {
           </Modal>
         )
       )}
-      <Main key={session ?? terminal ?? "new"} session={session} terminal={terminal} />
+      <Main key={session ?? terminal ?? route.value.import ?? "new"} session={session} terminal={terminal} />
       {editing.value && <Details subject={editing.value} />}
       {choosingNotifications.value && <Notifications />}
       <Toast />

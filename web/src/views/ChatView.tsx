@@ -35,7 +35,7 @@ export function ChatView({ id }: { id: string }): VNode {
     return () => removeEventListener("keydown", onKey);
   }, [chat]);
 
-  const { cwd, tags = [], usage, turn, plan } = chat.standing.value;
+  const { cwd, tags = [], usage, turn, plan, resumeCommand } = chat.standing.value;
   const listed = place(id);
   const title = chat.standing.value.title ?? listed?.title ?? UNTITLED;
   const [wasListed, setWasListed] = useState(false);
@@ -79,7 +79,7 @@ export function ChatView({ id }: { id: string }): VNode {
             icon={Ellipsis}
             label="Session details"
             onClick={() => {
-              editing.value = { kind: "session", id, title, cwd, tags };
+              editing.value = { kind: "session", id, title, cwd, tags, resumeCommand };
             }}
           />
         </Header>

@@ -5,12 +5,13 @@ import { useState } from "preact/hooks";
 import { call } from "../net/connection.ts";
 import { Draft } from "../state/draft.ts";
 import { exportSession } from "../state/export.ts";
-import type { Place } from "../state/roster.ts";
+import { type Place, place } from "../state/roster.ts";
 import { redirect, route } from "../state/route.ts";
 import { report } from "../state/toast.ts";
 import { Modal, PanelHeader } from "./controls.tsx";
+import { Resume } from "./Resume.tsx";
 
-type Subject = Pick<Place, "kind" | "id" | "title" | "cwd" | "tags">;
+type Subject = Pick<Place, "kind" | "id" | "title" | "cwd" | "tags" | "resumeCommand">;
 
 /** The session or terminal whose details are open. */
 export const editing = signal<Subject | undefined>(undefined);
@@ -38,6 +39,7 @@ export function Details({ subject }: { subject: Subject }): VNode {
   const [tags, setTags] = useState(subject.tags.join(", "));
   const [confirming, setConfirming] = useState(false);
   const isSession = subject.kind === "session";
+  const { resumeCommand } = place(subject.id) ?? subject; // the list follows changes, but lacks the oldest sessions
   const save = (event: Event) => {
     event.preventDefault();
     const list = tags.split(",").map((tag) => tag.trim().replace(/^#/, ""));
@@ -88,6 +90,7 @@ export function Details({ subject }: { subject: Subject }): VNode {
         <div class="field">
           Folder<span class="mono">{subject.cwd}</span>
         </div>
+        {resumeCommand && <Resume sessionId={subject.id} command={resumeCommand} />}
         {isSession && (
           <div class="field">
             Export

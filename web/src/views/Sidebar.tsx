@@ -1,4 +1,4 @@
-import { Ellipsis, Search, SquarePen, SquareTerminal } from "lucide-preact";
+import { Ellipsis, Import, Search, SquarePen, SquareTerminal } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { status } from "../net/connection.ts";
@@ -119,6 +119,15 @@ export function Sidebar(): VNode {
       <a class="new" href={href({})} onClick={closeDrawer}>
         <SquarePen />
         New session
+      </a>
+      <a
+        class="new"
+        href={href({ import: "" })}
+        aria-current={route.value.import === undefined ? undefined : "page"}
+        onClick={closeDrawer}
+      >
+        <Import />
+        Import a session
       </a>
       <label class="search">
         <Search />

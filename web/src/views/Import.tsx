@@ -1,0 +1,177 @@
+import type { VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { status } from "../net/connection.ts";
+import type { Thread } from "../net/protocol.ts";
+import { importThread, type Outcome } from "../state/import.ts";
+import { go, href } from "../state/route.ts";
+import { explain, report } from "../state/toast.ts";
+import { age, baseName, count } from "../text/format.ts";
+import { Sentence, useLimit } from "./controls.tsx";
+import { Header } from "./Header.tsx";
+import { useCall } from "./useCall.ts";
+
+/** A few screens of threads. */
+const STEP_ROWS = 50;
+/** A list that fits a phone's screen needs no filter. */
+const FILTER_FROM = 8;
+
+const words: Record<Thread["state"], { state: string; action: string }> = {
+  new: { state: "New", action: "Import" },
+  changed: { state: "Changed", action: "Update" },
+  current: { state: "Up to date", action: "Open" },
+  deleted: { state: "Deleted here", action: "Restore" },
+};
+
+/** The latest import: under way until it has an outcome. */
+interface Attempt {
+  threadId: string;
+  share?: number;
+  outcome?: Outcome;
+}
+
+const titleOf = ({ title }: Thread): string => title || "Untitled";
+
+function Summary({ thread, action }: { thread: Thread; action: string }): VNode {
+  const { state, agent, cwd, updatedAt } = thread;
+  return (
+    <>
+      <span class="summary">
+        <b class="title">{titleOf(thread)}</b>
+        <span class="about">
+          <span class={state === "new" || state === "changed" ? "state fresh" : "state"}>{words[state].state}</span>
+          <span class="title" title={cwd}>
+            {agent} · {baseName(cwd)}
+          </span>
+          <time dateTime={updatedAt}> · {age(Date.parse(updatedAt))}</time>
+        </span>
+      </span>
+      <span class="action">{action}</span>
+    </>
+  );
+}
+
+interface RowProps {
+  thread: Thread;
+  attempt?: Attempt;
+  blocked: boolean;
+  onImport(): void;
+}
+
+function Row({ thread, attempt, blocked, onImport }: RowProps): VNode {
+  const { share, outcome } = attempt ?? {};
+  const working = attempt !== undefined && !outcome;
+  return (
+    <li>
+      {thread.state === "current" && !working ? (
+        <a class="thread" href={href({ session: thread.sessionId })}>
+          <Summary thread={thread} action={words.current.action} />
+        </a>
+      ) : (
+        <button
+          type="button"
+          class="thread"
+          aria-disabled={blocked}
+          aria-busy={working}
+          onClick={() => blocked || onImport()}
+        >
+          <Summary
+            thread={thread}
+            action={working ? `${Math.floor((share ?? 0) * 100)}%` : words[thread.state].action}
+          />
+        </button>
+      )}
+      {working && <progress aria-label="Importing" value={share ?? 0} />}
+      {outcome?.error && thread.state !== "current" && (
+        <p class="error" role="alert">
+          <Sentence text={explain(outcome.error)} />
+          {outcome.sessionId && <a href={href({ session: outcome.sessionId })}>Open what Bridge has of it</a>}
+        </p>
+      )}
+    </li>
+  );
+}
+
+function Threads({ threads }: { threads: Thread[] }): VNode {
+  const [attempt, setAttempt] = useState<Attempt | undefined>(undefined);
+  const [filter, setFilter] = useState("");
+  const left = useRef(false);
+  useEffect(
+    () => () => {
+      left.current = true;
+    },
+    [],
+  );
+  const pickUp = async (thread: Thread) => {
+    const { threadId } = thread;
+    setAttempt({ threadId });
+    const outcome = await importThread(threadId, (share) => setAttempt({ threadId, share }));
+    setAttempt({ threadId, outcome });
+    if (outcome.error) {
+      if (left.current) report(`“${titleOf(thread)}” was not imported. ${explain(outcome.error)}`);
+      return;
+    }
+    if (!left.current) go({ session: outcome.sessionId });
+    if (outcome.skipped) {
+      report(`Imported. Skipped ${count(outcome.skipped, "record")}: cut short, too long, or unknown to Bridge.`);
+    }
+  };
+  const wanted = filter.toLowerCase().split(/\s+/);
+  const matching = threads.filter(({ title, agent, cwd }) => {
+    const text = `${title} ${agent} ${cwd}`.toLowerCase();
+    return wanted.every((word) => text.includes(word));
+  });
+  const [limit, more] = useLimit(matching.length, STEP_ROWS, "sessions");
+  const blocked = status.value !== "online" || (attempt !== undefined && !attempt.outcome);
+  return (
+    <>
+      {(threads.length >= FILTER_FROM || filter) && (
+        <div class="field">
+          <input
+            type="search"
+            aria-label="Filter"
+            placeholder="Filter by title, agent or folder"
+            value={filter}
+            onInput={(event) => setFilter(event.currentTarget.value)}
+          />
+        </div>
+      )}
+      <ul class="threads" aria-label="Sessions on this computer">
+        {matching.slice(0, limit).map((thread) => (
+          <Row
+            key={thread.threadId}
+            thread={thread}
+            attempt={attempt?.threadId === thread.threadId ? attempt : undefined}
+            blocked={blocked}
+            onImport={() => pickUp(thread)}
+          />
+        ))}
+        {more && <li>{more}</li>}
+        {matching.length === 0 && (
+          <li class="hint">{filter ? "Nothing found." : "There are none in Bridge's workspaces yet."}</li>
+        )}
+      </ul>
+    </>
+  );
+}
+
+export function Import(): VNode {
+  const { result, error } = useCall<{ threads: Thread[] }>("_bridge/import/list");
+  return (
+    <main>
+      <Header title="Import a session" />
+      <div class="page">
+        <div class="setup import">
+          <h2>Pick up where you left off</h2>
+          <p>Sessions begun in Codex or Claude Code on Bridge's computer. The agent remembers all that was said.</p>
+          {result ? (
+            <Threads threads={result.threads} />
+          ) : (
+            <p class={error ? "error" : "hint"} role="status">
+              {error ?? "Looking for sessions…"}
+            </p>
+          )}
+        </div>
+      </div>
+    </main>
+  );
+}
