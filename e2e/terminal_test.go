@@ -93,10 +93,12 @@ done; printf '\033[?1049l'; exit 7
 
 func TestRunPassesPipesAndItsProgramEndsWithBridge(t *testing.T) {
 	b := setUp(t).start()
-	piped := b.command("run", "--", "sh", "-c", "stty -echo; tr a-z A-Z | tail -n 1; exit 4")
-	piped.Stdin = strings.NewReader("first\nlast\n")
-	if stdout, stderr, code := finish(piped); !strings.HasSuffix(stdout, "LAST\r\n") || code != 4 {
-		t.Errorf("run printed %q and %q, and exited with %d", stdout, stderr, code)
+	for input, want := range map[string]string{"first\nlast\n": "LAST\r\n", "first\nunended": "UNENDED"} {
+		piped := b.command("run", "--", "sh", "-c", "stty -echo; tr a-z A-Z | tail -n 1; exit 4")
+		piped.Stdin = strings.NewReader(input)
+		if stdout, stderr, code := finish(piped); !strings.HasSuffix(stdout, want) || code != 4 {
+			t.Errorf("run printed %q and %q, and exited with %d", stdout, stderr, code)
+		}
 	}
 	b.fails([]string{"run", "no-such-program"}, "no-such-program was not found")
 

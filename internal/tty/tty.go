@@ -33,6 +33,9 @@ var (
 	alternate = regexp.MustCompile(`\x1b\[\?(?:\d+;)*104[79](?:;\d+)*([hl])`)
 )
 
+// The keys that interrupt a program, and that end its input.
+const ctrlC, ctrlD = 3, 4
+
 // answerLimit is how long the user's terminal has to say where its cursor is.
 const answerLimit = 300 * time.Millisecond
 
@@ -134,6 +137,7 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 	}
 	defer func() { s.restore(code == nil) }()
 	remote.send(s.typed)
+	midLine := false
 	for keys := s.keys; ; {
 		select {
 		case exit := <-s.exit:
@@ -144,8 +148,11 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 			}
 		case typed, open := <-keys:
 			if !open {
-				keys, typed = nil, []byte{4} // Ctrl-D passes the end of the input on
+				if keys, typed = nil, []byte{ctrlD}; midLine { // there it only ends the line
+					typed = append(typed, ctrlD)
+				}
 			}
+			midLine = !bytes.HasSuffix(typed, []byte("\n"))
 			if at := detach.FindIndex(typed); at != nil {
 				remote.send(typed[:at[0]])
 				return id, nil, nil
@@ -156,7 +163,7 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 			case syscall.SIGWINCH:
 				remote.resize()
 			case syscall.SIGINT:
-				remote.send([]byte{3})
+				remote.send([]byte{ctrlC})
 			default: // the window was closed, and the program goes on
 				return id, nil, nil
 			}
