@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-func written(cols, rows int, output string) *Screen {
-	s := New(cols, rows, nil)
+func written(rows int, output string) *Screen {
+	s := New(20, rows, nil)
 	s.Write([]byte(output))
 	return s
 }
@@ -58,7 +58,7 @@ func TestQueriesAreAnsweredFromTheScreensState(t *testing.T) {
 }
 
 func TestATitleMayHaveAnyCharacter(t *testing.T) {
-	view := written(20, 2, "\x1b]0;✳ a;b\a\x1b]7501;state=idle\x1b\\  text").View()
+	view := written(2, "\x1b]0;✳ a;b\a\x1b]7501;state=idle\x1b\\  text").View()
 	if view.Title != "✳ a;b" || view.Report != "state=idle" || !slices.Equal(view.Lines, []string{"  text", ""}) {
 		t.Errorf("view = %q", view)
 	}
@@ -73,7 +73,7 @@ func numbered(from, to int) string {
 }
 
 func TestAThousandLinesOfScrollbackAreKeptHoweverTheyArrive(t *testing.T) {
-	flood, trickle := written(20, 5, numbered(0, 3000)), written(20, 5, "\x1b[m"+numbered(0, 3000))
+	flood, trickle := written(5, numbered(0, 3000)), written(5, "\x1b[m"+numbered(0, 3000))
 	lines := flood.Lines()
 	if len(lines) != Scrollback+4 || lines[0] != "line 1996" || !slices.Equal(lines, trickle.Lines()) {
 		t.Errorf("%d lines from %q", len(lines), lines[0])
@@ -88,8 +88,8 @@ func TestAThousandLinesOfScrollbackAreKeptHoweverTheyArrive(t *testing.T) {
 }
 
 func TestRestoreBringsAnotherTerminalToTheSameState(t *testing.T) {
-	original := written(20, 4, numbered(0, 6)+"\x1b[1;32m$ 漢\x1b[m\x1b[?1049h\x1b[?2004;1006h\x1b[?25l\x1b]2;title\a\x1b[2;3r\x1b[3;5H\x1b[44mapp")
-	viewer := written(20, 4, "stale\x1b[?1049h\x1b[?1000hstale")
+	original := written(4, numbered(0, 6)+"\x1b[1;32m$ 漢\x1b[m\x1b[?1049h\x1b[?2004;1006h\x1b[?25l\x1b]2;title\a\x1b[2;3r\x1b[3;5H\x1b[44mapp")
+	viewer := written(4, "stale\x1b[?1049h\x1b[?1000hstale")
 	viewer.Write([]byte(original.Restore()))
 	for _, more := range []string{"", "more\r\nscrolled", "\x1b[r\x1b[?1049lback"} {
 		original.Write([]byte(more))
