@@ -20,4 +20,9 @@ func TestDetectNamesTheRuleBehindEachStateAndTheLineOfAFault(t *testing.T) {
 	b.fails(detect(header+`[1, "o"`), "file: line 3", "an event must look like")
 	b.fails(detect(header+`[1, "r", "99999x2"]`), "line 3", "99999x2")
 	b.fails(detect(`{"version": 3}`), "line 1", "version 3")
+	b.fails(detect(`[1, "o", "text"]`), "line 1", "must begin like")
+	b.fails(detect("\x1f\x8b\x08\x00"), "unpack it")
+	b.fails(detect("\r\n"), "file: it is empty")
+	b.write(b.root+"/wrong.cast", "Error: no such terminal")
+	b.fails([]string{"detect", b.root + "/wrong.cast"}, "wrong.cast: line 1", "must begin like")
 }

@@ -1,10 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +37,7 @@ each change of agent or state, with the rule that decided. It needs no server.`,
 			}
 			defer file.Close()
 			var last *cast.Change
-			err = cast.Replay(file, registry, func(c cast.Change) {
+			err = replay(file, registry, func(c cast.Change) {
 				if last != nil && last.Agent == c.Agent && last.Activity == c.Activity {
 					return
 				}
@@ -52,6 +56,23 @@ each change of agent or state, with the rule that decided. It needs no server.`,
 	cmd.Flags().BoolVar(&asJSON, "json", false, `print {"t", "agent", "state", "rule"} for each change`)
 	cmd.Flags().StringVar(&agent, "agent", "", "take it for the agent `NAME`, whatever the signs")
 	return cmd
+}
+
+// jsonStart matches the start of a cast's header, or of an event whose header is missing.
+var jsonStart = regexp.MustCompile(`^[\s\x{feff}]*(?:\{|\[[\d.]+, *")`)
+
+// replay takes a file for a cast if it is named or begins like one, and otherwise for one screen.
+func replay(file *os.File, registry *agents.Registry, changed func(cast.Change)) error {
+	content := bufio.NewReader(file)
+	start, _ := content.Peek(content.Size()) // reading it will meet any error again
+	if strings.EqualFold(filepath.Ext(file.Name()), ".cast") || jsonStart.Match(start) {
+		return cast.Replay(content, registry, changed)
+	}
+	reading, err := cast.ReadText(content, registry)
+	if err == nil {
+		changed(cast.Change{Reading: reading})
+	}
+	return err
 }
 
 func lineOf(c cast.Change) object {

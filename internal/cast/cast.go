@@ -8,20 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 
 	"acpbridge/agents"
 	"acpbridge/internal/screen"
+	"acpbridge/internal/settle"
 )
 
-const (
-	// maxLine is ample for one read of a terminal, escaped.
-	maxLine = 16 << 20
-	// Settle is the time between output and the detectors' look at it. It lets a
-	// program finish its frame, and bounds how often they run.
-	Settle = 50 * time.Millisecond
-)
+// maxLine is ample for one read of a terminal, escaped.
+const maxLine = 16 << 20
 
 // A Change is a new reading, and when it was made.
 type Change struct {
@@ -30,38 +27,59 @@ type Change struct {
 }
 
 // Replay reads an asciicast v2 file as a live terminal would be read, and calls
-// changed with the first reading and each change. Input that does not start
-// like JSON is taken for the text of one screen.
+// changed with the first reading and each change.
 func Replay(r io.Reader, registry *agents.Registry, changed func(Change)) error {
+	var p *player
+	err := eachLine(r, func(line []byte) (err error) {
+		if p != nil {
+			return p.event(line)
+		}
+		p, err = newPlayer(line, registry, changed)
+		return err
+	})
+	if err == nil {
+		p.lookUntil(math.MaxInt64)
+	}
+	return err
+}
+
+// ReadText reads the text of one screen, which may have colours.
+func ReadText(r io.Reader, registry *agents.Registry) (agents.Reading, error) {
+	var rows []string
+	err := eachLine(r, func(line []byte) error {
+		rows = append(rows[max(0, len(rows)+1-screen.MaxRows):], string(line))
+		return nil
+	})
+	if err != nil {
+		return agents.Reading{}, err
+	}
+	s := screen.New(screen.MaxCols, len(rows), nil)
+	s.Write([]byte(strings.Join(rows, "\r\n")))
+	return registry.Read(s.View()), nil
+}
+
+// eachLine calls take with the lines that are not blank. It fails if there are none.
+func eachLine(r io.Reader, take func(line []byte) error) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, maxLine)
-	var p *player
-	var text []string
-	n := 1
+	n, empty := 1, true
 	for ; lines.Scan(); n++ {
-		var err error
-		switch line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")); {
-		case len(bytes.TrimSpace(line)) == 0:
-		case p != nil:
-			err = p.event(line)
-		case text == nil && line[0] == '{':
-			p, err = newPlayer(line, registry, changed)
-		default:
-			text = append(text[max(0, len(text)-screen.MaxRows):], string(line))
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		if bytes.IndexByte(line, 0) >= 0 {
+			return fmt.Errorf("line %d: this is not UTF-8 text; if it is compressed, unpack it first", n)
 		}
-		if err != nil {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if err := take(line); err != nil {
 			return fmt.Errorf("line %d: %w", n, err)
 		}
+		empty = false
 	}
-	switch {
-	case lines.Err() != nil:
-		return fmt.Errorf("line %d: %w", n, lines.Err())
-	case p != nil:
-		p.lookUntil(time.Duration(1<<63 - 1))
-	default:
-		s := screen.New(screen.MaxCols, len(text), nil) // for any colours in it
-		s.Write([]byte(strings.Join(text, "\r\n")))
-		changed(Change{Reading: registry.Read(s.View())})
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("line %d: %w", n, err)
+	} else if empty {
+		return errors.New("it is empty")
 	}
 	return nil
 }
@@ -69,7 +87,7 @@ func Replay(r io.Reader, registry *agents.Registry, changed func(Change)) error 
 type player struct {
 	screen    *screen.Screen
 	registry  *agents.Registry
-	debouncer agents.Debouncer
+	debouncer settle.Debouncer
 	changed   func(Change)
 	told      bool
 	due       *time.Duration // when to look next, if at all
@@ -79,7 +97,7 @@ func newPlayer(header []byte, registry *agents.Registry, changed func(Change)) (
 	var h struct{ Version, Width, Height int }
 	switch err := json.Unmarshal(header, &h); {
 	case err != nil:
-		return nil, fmt.Errorf("the header is not that of an asciicast: %w", err)
+		return nil, errors.New(`an asciicast must begin like {"version": 2, "width": 80, "height": 24}`)
 	case h.Version != 2:
 		return nil, fmt.Errorf("this is asciicast version %d; only version 2 can be read", h.Version)
 	}
@@ -122,7 +140,7 @@ func (p *player) event(line []byte) error {
 		p.screen.Resize(cols, rows)
 	}
 	if p.due == nil {
-		p.due = new(at + Settle)
+		p.due = new(at + settle.Delay)
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"acpbridge/agents"
 	"acpbridge/history"
-	"acpbridge/internal/cast"
 	"acpbridge/internal/screen"
+	"acpbridge/internal/settle"
 )
 
 const (
@@ -20,8 +20,8 @@ const (
 
 // emulate draws the tape on the screen and has the detectors read that, until the program exits.
 func (t *Terminal) emulate() {
-	var debouncer agents.Debouncer
-	look := time.NewTimer(cast.Settle)
+	var debouncer settle.Debouncer
+	look := time.NewTimer(settle.Delay)
 	defer look.Stop()
 	for number, fresh := int64(0), true; ; {
 		events, grown, _ := t.tape.from(number) // the tape is cut only behind the emulator
@@ -33,7 +33,7 @@ func (t *Terminal) emulate() {
 			}
 			if !fresh {
 				fresh = true
-				look.Reset(cast.Settle)
+				look.Reset(settle.Delay)
 			}
 			grown = closed
 		}
@@ -92,7 +92,7 @@ func (t *Terminal) keyframeLocked() keyframe {
 }
 
 // detect reads the screen. If a change is held back, it returns when to look again.
-func (t *Terminal) detect(debouncer *agents.Debouncer, now time.Time) (retry time.Time) {
+func (t *Terminal) detect(debouncer *settle.Debouncer, now time.Time) (retry time.Time) {
 	foreground, dir := t.pty.Foreground()
 	t.drawing.Lock()
 	view := t.screen.View()

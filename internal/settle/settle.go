@@ -1,0 +1,36 @@
+// Package settle says when a terminal's screen is read, and when a change is
+// told, alike for a live terminal and for a recording.
+package settle
+
+import (
+	"time"
+
+	"acpbridge/agents"
+)
+
+// Delay is the time between output and the detectors' look at it. It lets a
+// program finish its frame, and bounds how often they run.
+const Delay = 50 * time.Millisecond
+
+// window is the least time between two broadcasts.
+const window = 100 * time.Millisecond
+
+// A Debouncer spaces out the changes of one terminal. It keeps no timer: the
+// caller offers the latest reading again when it is told to. Its zero value works.
+type Debouncer struct {
+	sent agents.Reading
+	at   time.Time
+}
+
+// Offer reports whether to broadcast a reading now. If it is a change of agent,
+// activity or description that comes too soon after the last, retry says when to ask again.
+func (d *Debouncer) Offer(now time.Time, r agents.Reading) (send bool, retry time.Time) {
+	if r.Agent == d.sent.Agent && r.Activity == d.sent.Activity && r.Description == d.sent.Description {
+		return false, time.Time{}
+	}
+	if end := d.at.Add(window); !d.at.IsZero() && now.Before(end) {
+		return false, end
+	}
+	d.sent, d.at = r, now
+	return true, time.Time{}
+}
