@@ -32,39 +32,53 @@ func coarse(state string) string {
 	return "busy"
 }
 
-// The recordings are sampled every 10 ms, leaving out 0.5 s at each end of a span.
+// A score counts samples, of which there are 100 in a second.
+type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact float64 }
+
+// Each directory of testdata is one set of recordings, which docs/detection.md describes.
 func TestAccuracyOverTheRecordings(t *testing.T) {
-	recordings, _ := filepath.Glob("testdata/*.cast.gz")
-	var all, agent, rough, shown, exact float64
-	for _, path := range recordings {
-		name := strings.TrimSuffix(filepath.Base(path), ".cast.gz")
-		changes, spans := replay(t, path), labels(t, "testdata/"+name+".labels.json")
-		if strings.HasPrefix(name, "shell") && slices.ContainsFunc(changes, func(c cast.Change) bool { return c.Agent != "" }) {
-			t.Errorf("%s was taken for an agent: %+v", name, changes)
-		}
-		for _, s := range spans {
-			wrong := map[string]int{}
-			for at := s.From + 0.5; at < s.To-0.5; at += 0.01 {
-				i, _ := slices.BinarySearchFunc(changes, time.Duration(at*1e9), func(c cast.Change, at time.Duration) int { return int(c.At - at) })
-				got := changes[max(i-1, 0)]
-				sameAgent, same := got.Agent == s.Agent, s.Agent == "" || string(got.Activity) == s.State
-				all, agent = all+1, agent+one(sameAgent)
-				rough += one(sameAgent && (same || coarse(string(got.Activity)) == coarse(s.State)))
-				if !hidden(name, s.State) {
-					shown, exact = shown+1, exact+one(sameAgent && same)
-				}
-				if !sameAgent || !same {
-					wrong[got.Rule]++
-				}
+	for _, set := range []string{"tuning"} {
+		t.Run(set, func(t *testing.T) {
+			t.Parallel()
+			recordings, _ := filepath.Glob("testdata/" + set + "/*.cast.gz")
+			var s score
+			for _, path := range recordings {
+				s.add(t, strings.TrimSuffix(path, ".cast.gz"))
 			}
-			if len(wrong) > 0 {
-				t.Logf("%s %.1f-%.1f s is %s, but for so many samples: %v", name, s.From, s.To, s.State, wrong)
+			t.Logf("%d recordings, %.0f s: agent %.1f%%, coarse %.1f%%, exact %.1f%%; where it shows, coarse %.1f%%, exact %.1f%%", len(recordings),
+				s.all/100, 100*s.agent/s.all, 100*s.coarse/s.all, 100*s.exact/s.all, 100*s.shownCoarse/s.shown, 100*s.shownExact/s.shown)
+			if s.all == 0 || s.coarse/s.all < 0.98 || s.shownExact/s.shown < 0.9 {
+				t.Error("want the coarse state 98% of the time, and the exact one 90% where it shows")
 			}
-		}
+		})
 	}
-	t.Logf("%d recordings, %.0f s: agent %.1f%%, with the coarse state %.1f%%, exact %.1f%%", len(recordings), all/100, 100*agent/all, 100*rough/all, 100*exact/shown)
-	if all == 0 || rough/all < 0.98 || exact/shown < 0.9 {
-		t.Error("want 98% and 90%")
+}
+
+// add samples a recording every 10 ms, leaving out 0.5 s at each end of a span.
+func (s *score) add(t *testing.T, path string) {
+	name, changes := filepath.Base(path), replay(t, path+".cast.gz")
+	if strings.HasPrefix(name, "shell") && slices.ContainsFunc(changes, func(c cast.Change) bool { return c.Agent != "" }) {
+		t.Errorf("%s was taken for an agent: %+v", name, changes)
+	}
+	for _, want := range labels(t, path+".labels.json") {
+		wrong := map[string]int{}
+		for at := want.From + 0.5; at < want.To-0.5; at += 0.01 {
+			i, _ := slices.BinarySearchFunc(changes, time.Duration(at*1e9), func(c cast.Change, at time.Duration) int { return int(c.At - at) })
+			got := changes[max(i-1, 0)]
+			agent := got.Agent == want.Agent
+			exact := agent && (want.Agent == "" || string(got.Activity) == want.State)
+			rough := exact || agent && coarse(string(got.Activity)) == coarse(want.State)
+			s.all, s.agent, s.coarse, s.exact = s.all+1, s.agent+one(agent), s.coarse+one(rough), s.exact+one(exact)
+			if !hidden(name, want.State) {
+				s.shown, s.shownCoarse, s.shownExact = s.shown+1, s.shownCoarse+one(rough), s.shownExact+one(exact)
+			}
+			if !exact {
+				wrong[got.Rule]++
+			}
+		}
+		if len(wrong) > 0 {
+			t.Logf("%s %.1f-%.1f s is %s, but for so many samples: %v", name, want.From, want.To, want.State, wrong)
+		}
 	}
 }
 

@@ -5,15 +5,15 @@
 // words in an answer or in a shell decide nothing.
 package agents
 
-// Screen is what a terminal shows at one moment.
+// A Screen is what a terminal shows at one moment. Any field may be empty.
 type Screen struct {
-	Lines      []string // the visible rows
+	Lines      []string // the visible rows, as text without escape sequences
 	Title      string
-	Report     string   // what the program last said of itself by OSC 7501
+	Report     string   // the last OSC 7501, such as "state=idle:app=codex"
 	Foreground []string // the command line of the foreground process, if known
 }
 
-// Activity is what an agent is doing. A detector may have others than these.
+// An Activity is what an agent is doing. Expect others than the five below, and take them for busy.
 type Activity string
 
 // The activities that every detector has.
@@ -25,15 +25,16 @@ const (
 	AwaitingConfirmation Activity = "awaiting_confirmation"
 )
 
-// Reading is what a screen says. What is not known is zero.
+// A Reading is what a screen says. What is not known is zero.
 type Reading struct {
-	Agent       string
-	Confidence  int // 100 on a strong sign, 70 on a weak one
+	Agent       string // a detector's name
+	Confidence  int    // 100 on a strong sign, 70 on a weak one
 	Activity    Activity
 	Description string // the status text, or the question
 	Rule        string // the name of the rule that decided Activity
 
 	Model, Version, SessionID string
-	ContextPercent, Tokens    *int
+	ContextPercent            *int     // of the context window, how much is left
+	Tokens                    *int     // used in the session
 	Tools                     []string // the last ten, oldest first
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func shown(title, text string) Screen { return Screen{Title: title, Lines: strings.Split(text, "\n")} }
@@ -24,7 +23,7 @@ func TestSignsOfCodex(t *testing.T) {
 		"/model to change": 100, "codex-agent": 100, "Codex": 70, "42% context left": 70,
 		"│ >_ PkgKit (v1.2.3) │": 0, "abc123 Document the OpenAI Codex setup": 70, "OpenAI Codex\nme@desk:~$ ": 0,
 	} {
-		if got := Codex.Read(shown("", text)).Confidence; got != want {
+		if got := Codex().Read(shown("", text)).Confidence; got != want {
 			t.Errorf("%q: %d, want %d", text, got, want)
 		}
 		if taken := NewRegistry().Read(shown("", text)).Agent != ""; taken != (want == 100) {
@@ -34,7 +33,7 @@ func TestSignsOfCodex(t *testing.T) {
 }
 
 func TestPatternsInTheirPlace(t *testing.T) {
-	check := func(d Detector, want Activity, title, end string, texts ...string) {
+	check := func(d *Detector, want Activity, title, end string, texts ...string) {
 		t.Helper()
 		for _, text := range texts {
 			if got := d.Read(shown(title, text+end)); got.Activity != want {
@@ -43,32 +42,32 @@ func TestPatternsInTheirPlace(t *testing.T) {
 		}
 	}
 	for _, end := range []string{"", codexPrompt} {
-		check(Codex, Processing, "", end, "• Working", "◦ Preparing the answer", "• Reading it (12s • esc to interrupt)", "• A long heading (1m 05s •…")
-		check(Codex, ToolUse, "", end, "◦ Calling a tool", "• Executing tests (1s • esc to interrupt)", "• Running make\n• Working (3s • esc to interrupt)")
-		check(Codex, Generating, "", end, "◦ Writing code", "• Generating (1s • esc to interrupt)", "• Creating files (2s • esc to interrupt)")
+		check(Codex(), Processing, "", end, "• Working", "◦ Preparing the answer", "• Reading it (12s • esc to interrupt)", "• A long heading (1m 05s •…")
+		check(Codex(), ToolUse, "", end, "◦ Calling a tool", "• Executing tests (1s • esc to interrupt)", "• Running make\n• Working (3s • esc to interrupt)")
+		check(Codex(), Generating, "", end, "◦ Writing code", "• Generating (1s • esc to interrupt)", "• Creating files (2s • esc to interrupt)")
 	}
-	check(Codex, AwaitingConfirmation, "", "", "Apply? [Y/n]", "Delete? [y/N] ", "Continue?", "Please confirm", "  Meet a model\n› 1. Try it\n  2. No\n  enter/esc confirm ·\n  ^c quit",
+	check(Codex(), AwaitingConfirmation, "", "", "Apply? [Y/n]", "Delete? [y/N] ", "Continue?", "Please confirm", "  Meet a model\n› 1. Try it\n  2. No\n  enter/esc confirm ·\n  ^c quit",
 		"  Would you like to run the\n  following command?\n  $ ls\n› 1. Yes, proceed (y)\n  2. No")
-	check(Codex, Idle, "", codexPrompt, codexBox, "• Done. It asks Continue? [Y/n]\n  Please confirm.", "• The tool is running and writing.\n  Working (3s • esc to interrupt)")
-	check(Codex, Generating, "⠋ Name | dir", codexPrompt, "• The answer so")
-	check(Codex, AwaitingConfirmation, "[ . ] Action Required | dir", "", "")
+	check(Codex(), Idle, "", codexPrompt, codexBox, "• Done. It asks Continue? [Y/n]\n  Please confirm.", "• The tool is running and writing.\n  Working (3s • esc to interrupt)")
+	check(Codex(), Generating, "⠋ Name | dir", codexPrompt, "• The answer so")
+	check(Codex(), AwaitingConfirmation, "[ . ] Action Required | dir", "", "")
 
 	for _, end := range []string{"", claudePrompt} {
-		check(Claude, Processing, "", end, "⠋ Thinking...", "⠙ Processing", "Analyzing the code", "⠼ Reading files", "✻ Writing… (4s · thinking)", "✻ 500 error · retrying in 4s")
-		check(Claude, Generating, "", end, "⠋ Writing", "⠋ Coding...", "⠋ Channelling…", "Generating", "⠇ Editing main.go")
-		check(Claude, ToolUse, "", end, "Running: make", "⠋ Executing: make", "● Bash(make)\n  ⎿  Running…\n✻ Herding… (esc to interrupt)")
+		check(Claude(), Processing, "", end, "⠋ Thinking...", "⠙ Processing", "Analyzing the code", "⠼ Reading files", "✻ Writing… (4s · thinking)", "✻ 500 error · retrying in 4s")
+		check(Claude(), Generating, "", end, "⠋ Writing", "⠋ Coding...", "⠋ Channelling…", "Generating", "⠇ Editing main.go")
+		check(Claude(), ToolUse, "", end, "Running: make", "⠋ Executing: make", "● Bash(make)\n  ⎿  Running…\n✻ Herding… (esc to interrupt)")
 	}
-	check(Claude, ToolUse, "", "", "Read(main.go)", "● Bash(make)")
-	check(Claude, AwaitingConfirmation, "", "", "Go on? [Y/n]", "Allow?", "Proceed?", " Press Enter to continue", " Do you want to\n proceed?\n ❯ 1. Yes\n   2. No")
-	check(Claude, Idle, "", "", "> ", "❯ ")
-	check(Claude, Idle, "✳ Claude Code", claudePrompt, "● Bash(make)\n  ⎿  ok", "● Thinking about Read(x) or Proceed? [Y/n]\n✻ Baked for 21s", "● Do you want to proceed?\n  ❯ 1. Yes")
+	check(Claude(), ToolUse, "", "", "Read(main.go)", "● Bash(make)")
+	check(Claude(), AwaitingConfirmation, "", "", "Go on? [Y/n]", "Allow?", "Proceed?", " Press Enter to continue", " Do you want to\n proceed?\n ❯ 1. Yes\n   2. No")
+	check(Claude(), Idle, "", "", "> ", "❯ ")
+	check(Claude(), Idle, "✳ Claude Code", claudePrompt, "● Bash(make)\n  ⎿  ok", "● Thinking about Read(x) or Proceed? [Y/n]\n✻ Baked for 21s", "● Do you want to proceed?\n  ❯ 1. Yes")
 
-	check(Gemini, Processing, "", geminiPrompt, " > Go\n ⠋ Thinking... (esc to cancel, 1s)")
-	check(Gemini, Generating, "", geminiPrompt, "✦ The answer\n ⠋ Thinking... (esc to cancel, 1s)")
-	check(Gemini, ToolUse, "", geminiPrompt, "╭────╮\n│ ⊷  Shell make │\n╰────╯\n ⠋ Thinking... (esc to cancel, 1s)")
-	check(Gemini, ToolUse, "", "\n────\n Shift+Tab to accept edits\n > a draft, with no colours\n /work  no sandbox", "╭────╮\n│ ⊶  Shell make │\n╰────╯\n ⠋ Thinking... (esc to")
-	check(Gemini, AwaitingConfirmation, "", "", "╭────╮\n│ Apply this change? │\n│ ● 1. Allow once │\n╰────╯")
-	check(Gemini, Idle, "", geminiPrompt, "✦ Allow execution of [Shell]?\n  ⠋ Thinking... (esc to cancel, 1s)")
+	check(Gemini(), Processing, "", geminiPrompt, " > Go\n ⠋ Thinking... (esc to cancel, 1s)")
+	check(Gemini(), Generating, "", geminiPrompt, "✦ The answer\n ⠋ Thinking... (esc to cancel, 1s)")
+	check(Gemini(), ToolUse, "", geminiPrompt, "╭────╮\n│ ⊷  Shell make │\n╰────╯\n ⠋ Thinking... (esc to cancel, 1s)")
+	check(Gemini(), ToolUse, "", "\n────\n Shift+Tab to accept edits\n > a draft, with no colours\n /work  no sandbox", "╭────╮\n│ ⊶  Shell make │\n╰────╯\n ⠋ Thinking... (esc to")
+	check(Gemini(), AwaitingConfirmation, "", "", "╭────╮\n│ Apply this change? │\n│ ● 1. Allow once │\n╰────╯")
+	check(Gemini(), Idle, "", geminiPrompt, "✦ Allow execution of [Shell]?\n  ⠋ Thinking... (esc to cancel, 1s)")
 }
 
 func TestAnAgentsOwnReportDecides(t *testing.T) {
@@ -118,7 +117,7 @@ func TestTheRegistryFollowsOneAgentAfterAnother(t *testing.T) {
 	step(shown("", codexBox+codexPrompt), "codex", "0.87.0")
 	var latest Reading
 	for i := range 12 {
-		latest = step(shown("", fmt.Sprintf("• Ran step %d\n• Running step %d\n› draft", i, i+1)), "codex", "0.87.0")
+		latest = step(shown("", fmt.Sprintf("• Ran step %d\n• Running step %d\n• Working\n› draft", i, i+1)), "codex", "0.87.0")
 	}
 	if latest = step(shown("", "• Ran step 12\n• Edited a.go (+1 -0)\n› draft"), "codex", "0.87.0"); len(latest.Tools) != 10 || slices.Index(latest.Tools, "Edit") != 9 {
 		t.Errorf("tools = %v", latest.Tools)
@@ -135,25 +134,8 @@ func TestTheRegistryFollowsOneAgentAfterAnother(t *testing.T) {
 	step(Screen{Lines: strings.Split(claudePrompt, "\n"), Foreground: []string{"-zsh"}}, "", "")
 	step(Screen{Lines: []string{"Gemini is loading"}, Foreground: []string{"node", "--flag", "/opt/bin/gemini"}}, "gemini", "")
 
-	if r.SetActive("cobol") == nil || r.SetActive("codex") != nil {
+	if r.SetActive("cobol") == nil || r.SetActive("Codex") != nil {
 		t.Error("the wrong name is refused")
 	}
 	step(shown("", "anything"), "codex", "")
-}
-
-func TestTheFirstChangeIsSentAtOnceAndTheLatestWhenTheWindowEnds(t *testing.T) {
-	var d Debouncer
-	start := time.Now()
-	for _, step := range []struct {
-		ms       int
-		activity Activity
-		send     bool
-		retry    int
-	}{{0, Idle, true, 0}, {10, Idle, false, 0}, {20, Processing, false, 100}, {60, ToolUse, false, 100}, {100, ToolUse, true, 0}, {500, Idle, true, 0}} {
-		at := func(ms int) time.Time { return start.Add(time.Duration(ms) * time.Millisecond) }
-		send, retry := d.Offer(at(step.ms), Reading{Agent: "codex", Activity: step.activity})
-		if send != step.send || retry.IsZero() != (step.retry == 0) || step.retry != 0 && !retry.Equal(at(step.retry)) {
-			t.Errorf("%+v: %v, %v", step, send, retry.Sub(start))
-		}
-	}
 }

@@ -7,25 +7,32 @@ const (
 	// turn has the same glyph, but neither an ellipsis nor a retry.
 	claudeStatus = `\A(?:[·✢✳*✶✻✽] (?P<what>[^\n]*?(?:…|\.\.\.)|[^\n]*? · retrying)|[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (?P<what>[^\n(]*))`
 	claudeBusy   = `\A[◐◑◒◓\x{2800}-\x{28ff}] `
+	// claudeBanner matches its name beside the logo, and not as an answer would indent it.
+	claudeBanner = `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]{4,})?Claude Code v(?P<version>[\d.]+)`
 	// claudeCall matches a call whose entry shows that it has not ended.
 	claudeCall = `\A[●⏺ ] (?P<what>\w+\([^\n]*)(?:\z|(?s:.*)\n +(?:⎿[ \x{a0}]+Running…|\(?ctrl\+b to run|\(\d+s\)\z))|\A[●⏺ ] (?P<what>[^\n·]*)[^\n]*(?s:.*)\n +⎿[ \x{a0}]+\$ `
 )
 
-// Claude reads Claude Code of 2.1.14 and of 2.1.328, in both its renderers.
-var Claude = Detector{
+// Claude returns the detector of Claude Code, whose name is "claude".
+func Claude() *Detector { return claude }
+
+// Written for 2.1.14, and for both renderers of 2.1.328.
+var claude = &Detector{
 	name:    "claude",
 	program: regexp.MustCompile(`^claude(\.exe)?$`),
 	layout: layout{
-		composer: regexp.MustCompile(`\A[╭─]─{3}[^\n]*\n(?:│ )?[❯>!](?:[ \x{a0}]|$)`),
+		composer: regexp.MustCompile(`\A[╭─]─{3}[^\n]*\n(?:(?:│ )?[❯>!](?:[ \x{a0}]|$)|  Showing detailed transcript)`),
+		footer:   regexp.MustCompile(`^[╰─]─{3}`),
+		queued:   regexp.MustCompile(`\n  ⎿[ \x{a0}]+Queued\b`),
 		chrome:   regexp.MustCompile(`^[╭─]─{3}| /effort$`),
-		// The dot of a call that is running blinks.
-		entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running )`),
+		// The dot of a call that is running blinks, and one that is over is folded, as in "Read 2 files".
+		entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running |[A-Z][a-z]+ (?:for )?\d+ ?[a-z])`),
 		own:   regexp.MustCompile(`^(?:Enter|Esc) to |tokens$|\? for shortcuts`),
 	},
 	signs: []sign{
 		{strong, when(in(report, `app=claude-code`), in(report, `state=(?:idle|working|blocked|done|error)`))},
 		{strong, when(in(title, `\A(?:✳ |(?:[◐◑⠐⠂] )?Claude Code\z)`))},
-		{strong, when(in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]*)Claude Code v\d`))},
+		{strong, when(in(whole, claudeBanner))},
 		{strong, when(in(composer, `\A❯`), in(footer, `\? for shortcuts|esc to interrupt|(?:mode|edits|permissions) on`))},
 		{strong, when(in(dialog, `(?s)Claude Code.*\n ?❯ .*\n ?Enter to confirm`))},
 		{strong, when(in(dialog, `(?s)\n ❯ \d\. .*\n Esc to cancel · Tab to`))},
@@ -33,7 +40,7 @@ var Claude = Detector{
 	},
 	exits: when(in(dialog, `(?m)^Resume this session with:`)),
 	rules: []rule{
-		{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s)(?P<what>(?:Do you want|Would you like)\s+to\s[^?]*\?).*\n[│ ]*❯ \d\. `))},
+		{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s).*(?P<what>(?:Do you want|Would you like)\s+to\s[^?]*\?)(?:.*\n[│ ]*❯ \d\. |\s+1\. Yes.*\n ❯ )`))},
 		{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[│ ]*❯ (?:\d\. |.*\n ?Enter to confirm)`))},
 		{"reported-blocked", 90, AwaitingConfirmation, when(in(report, `state=blocked.*app=claude`))},
 		{"about-to-ask", 91, AwaitingConfirmation, when(in(latest, `\n  Waiting for permission…\z`))},
@@ -42,9 +49,11 @@ var Claude = Detector{
 		{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
 		{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
 		{"call-running", 66, ToolUse, when(in(previous, claudeCall), in(latest, claudeStatus))},
+		{"call-scrolled", 65, ToolUse, when(in(previous, `\(ctrl\+b to run[^)]*\)\z`), in(latest, claudeStatus))},
 		{"status-tool", 64, ToolUse, when(in(latest, `\A(?:[·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )?(?P<what>(?:Running|Executing):[^\n]*)`))},
 		// Today's verb is random, and stays the same all turn; only under the old spinner does it mean anything.
 		{"status-writing", 62, Generating, when(in(latest, `\A(?:[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )?(?P<what>(?:Writing|Coding|Channelling|Generating|Editing)\b[^\n(]*)`))},
+		{"first-paragraph", 61, Generating, when(in(previous, `\A[●⏺] [^\n(…]*(?:\n  [^ ⎿][^\n]*)*\z`), in(latest, claudeStatus))}, // the busy line stays until it ends
 		{"status", 60, Processing, when(in(latest, claudeStatus))},
 		{"bare-status", 58, Processing, when(in(latest, `\A(?P<what>(?:Thinking|Processing|Analyzing|Reading)\b[^\n(]*)`))},
 		{"bare-call", 56, ToolUse, when(in(dialog, `(?:\A|\n)(?:[●⏺] )?(?P<what>[A-Z]\w+\([^\n]*)(?:\n +⎿[ \x{a0}]+Running…[^\n]*)?\z`))},
@@ -58,18 +67,18 @@ var Claude = Detector{
 		{"prompt", 10, Idle, when(in(whole, `(?m)^(?:│ )?[❯>](?:[ \x{a0}]|$)`))},
 	},
 	facts: when(
-		in(whole, `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]*)Claude Code v(?P<version>[\d.]+)`),
-		in(whole, `(?m)^[│▝▜█▛▘▟▀ ]{5,}(?P<model>(?:Opus|Sonnet|Haiku) [\d.]+)(?:[^\n]* · |$)`),
+		in(whole, claudeBanner),
+		in(whole, `(?m)^(?:│ +|[▐▝▜█▛▘▟▀▌ ]*[▜█▛▘▟▀▌] +)(?P<model>[A-Z][a-z]+ \d[\d.]*)(?:[^\n]* · | *│?$)`),
 		in(whole, `(?m)^[│ ]*Model: +(?P<model>[\w. -]*\w)`),
 		in(whole, `(?m)^(?:[│ ]*Session(?: ID)?:|claude --resume) +(?P<session>[0-9a-f][0-9a-f-]{7,})`),
 		// The count in the busy line is only this turn's output.
-		in(footer, `(?m)(?:^|  )(?P<tokens>[\d,.]+k?) tokens`),
-		in(dialog, `(?:\A|\n|  )(?P<tokens>[\d,.]+k?) tokens\z`),
+		in(footer, `(?m)(?:^|  )(?P<tokens>[\d,.]+[kM]?) tokens`),
+		in(dialog, `(?:\A|\n|  )(?P<tokens>[\d,.]+[kM]?) tokens\z`),
 		in(footer, `(?i)context left[^\d\n]*(?P<context>\d+)%`),
 	),
 	tools: []tool{
 		{"", regexp.MustCompile(`^(?:[●⏺] )?(?P<name>[A-Z][A-Za-z]+)\((?P<what>[^)\n]*)`)},
-		{"Bash", regexp.MustCompile(`^ +⎿[ \x{a0}]+\$ (?P<what>.*?)(?: \(\d+s\))?\n?$`)},
-		{"Read", regexp.MustCompile(`^[●⏺] Reading (?P<what>\S+\.\w+)\n?$`)},
+		{"Bash", regexp.MustCompile(`^ +⎿[ \x{a0}]+\$ (?P<what>.*?)(?: \(\d+s\))?\n`)},
+		{"Read", regexp.MustCompile(`^[●⏺] Reading (?P<what>\S+\.\w+)\n`)},
 	},
 }

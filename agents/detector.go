@@ -1,7 +1,7 @@
 package agents
 
 import (
-	"cmp"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -12,7 +12,8 @@ import (
 // How sure a detector is that its agent is there.
 const strong, weak = 100, 70
 
-// A Detector reads one agent's screens.
+// A Detector reads one agent's screens. Get one from [Claude], [Codex] or [Gemini].
+// It keeps no state, and is safe for concurrent use.
 type Detector struct {
 	name    string
 	program *regexp.Regexp // matches the base name of its executable or script
@@ -49,13 +50,6 @@ type rule struct {
 
 func when(all ...test) []test { return all }
 
-// A tool matches a line that shows a call. The group "what" tells one call from
-// another, and the group "name" names the tool unless name does.
-type tool struct {
-	name    string
-	pattern *regexp.Regexp
-}
-
 // match returns the named groups of tests that all hold, or nil.
 func (v *view) match(tests ...test) map[string]string {
 	for _, t := range tests {
@@ -78,19 +72,21 @@ func collect(pattern *regexp.Regexp, text string, groups map[string]string) {
 	}
 }
 
-// Read returns what one screen says of the detector's agent, however faint the signs of it.
-func (d Detector) Read(s Screen) Reading {
+// Name returns the agent's name, as a [Reading] has it and [Registry.SetActive] takes it.
+func (d *Detector) Name() string { return d.name }
+
+// Read returns what one screen says of the detector's agent, however faint the
+// signs of it: with none, the confidence is 0.
+func (d *Detector) Read(s Screen) Reading {
 	v := d.layout.view(s)
 	r := d.read(&v)
-	for _, call := range d.calls(&v) {
-		r.Tools = append(r.Tools, call.name)
-	}
+	r.Tools = recentNames(d.calls(&v))
 	return r
 }
 
 const defaultRule = "nothing-else"
 
-func (d Detector) read(v *view) Reading {
+func (d *Detector) read(v *view) Reading {
 	r, priority := Reading{Agent: d.name, Activity: Idle, Rule: d.name + "/" + defaultRule}, 0
 	for _, s := range d.signs {
 		titled := s.all[0].region == title || s.all[0].region == report
@@ -115,55 +111,40 @@ func (d Detector) read(v *view) Reading {
 	return r
 }
 
-// number reads the likes of "79,286" and "1.2k".
+// number reads the likes of "79,286", "1.2k" and "3.4M".
 func number(s string) *int {
-	digits, thousands := strings.CutSuffix(strings.ReplaceAll(s, ",", ""), "k")
-	n, err := strconv.ParseFloat(digits, 64)
-	if err != nil {
+	n, err := strconv.ParseFloat(scientific.Replace(s), 64)
+	if err != nil || n > math.MaxInt32 {
 		return nil
-	}
-	if thousands {
-		n *= 1000
 	}
 	return new(int(n))
 }
 
-type call struct{ name, what string }
-
-// callKey is how much of a call's text identifies it: what fits on a phone.
-const callKey = 20
-
-// calls returns the tool calls on the screen, from the top.
-func (d Detector) calls(v *view) (all []call) {
-	for line := range strings.Lines(v.text[whole]) {
-		for _, t := range d.tools {
-			if t.pattern.MatchString(line) {
-				groups := map[string]string{}
-				collect(t.pattern, line, groups)
-				all = append(all, call{cmp.Or(t.name, groups["name"]), groups["what"][:min(len(groups["what"]), callKey)]})
-				break
-			}
-		}
-	}
-	return all
-}
+var scientific = strings.NewReplacer(",", "", "k", "e3", "K", "e3", "M", "e6")
 
 var (
 	interpreter = regexp.MustCompile(`^(node|nodejs|bun|deno)$`)
 	shell       = regexp.MustCompile(`^-?(sh|bash|dash|zsh|fish|ksh|tcsh|nu)$`)
+	viewer      = regexp.MustCompile(`^(less|more|man|git|cat|bat|head|tail|grep|rg|watch|n?vim?|view|nano|emacs|hx|micro)$`)
 )
 
 // runs reports whether a command line is that of the agent.
-func (d Detector) runs(argv []string) bool {
+func (d *Detector) runs(argv []string) bool {
 	if len(argv) > 1 && interpreter.MatchString(path.Base(argv[0])) {
 		argv = slices.DeleteFunc(slices.Clone(argv[1:]), isFlag)
 	}
 	return len(argv) > 0 && d.program.MatchString(path.Base(argv[0]))
 }
 
-// isPrompt reports whether a command line is that of a shell with no script to run.
-func isPrompt(argv []string) bool {
-	return len(argv) > 0 && shell.MatchString(path.Base(argv[0])) && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !isFlag(arg) })
+// isNoAgent reports whether a command line is that of a shell with no script to
+// run, or of a program that shows files, which may be about an agent. Any other,
+// such as ssh or tmux, may have an agent behind it.
+func isNoAgent(argv []string) bool {
+	if len(argv) == 0 {
+		return false
+	}
+	name := path.Base(argv[0])
+	return viewer.MatchString(name) || shell.MatchString(name) && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !isFlag(arg) })
 }
 
 func isFlag(arg string) bool { return strings.HasPrefix(arg, "-") }

@@ -9,13 +9,17 @@ const (
 	geminiBusy   = `\A✦ `
 )
 
-// Gemini reads Gemini CLI of 0.61.
-var Gemini = Detector{
+// Gemini returns the detector of Gemini CLI, whose name is "gemini".
+func Gemini() *Detector { return gemini }
+
+// Written for 0.61.
+var gemini = &Detector{
 	name:    "gemini",
 	program: regexp.MustCompile(`^gemini(\.js)?$`),
 	layout: layout{
 		composer: regexp.MustCompile(`\A(?:▄{4}|╭─{3}|─{4}|[^\n]*(?:Shift\+Tab|Ctrl\+Y))[^\n]*\n[ │] ?[>!*](?: |$)|\n[ │] ?[>!*] +Type your`),
-		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y`),
+		footer:   regexp.MustCompile(`^▀{4}|^ workspace|sandbox`),
+		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y|^ ?Press Ctrl\+O`),
 		entry:    regexp.MustCompile(`^(?: ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏✦ℹ✕>] |╭|  [✓✗x] )`),
 		own:      regexp.MustCompile(`sandbox`),
 	},
@@ -26,9 +30,9 @@ var Gemini = Detector{
 		{strong, when(in(dialog, `│ ● \d\. (?:Allow once|Trust folder)`))},
 		{weak, when(in(whole, `\bGemini\b`))},
 	},
-	exits: when(in(dialog, `Agent powering down|To resume this session: gemini`)),
+	exits: when(in(dialog, `(?m)^│ +(?:Agent powering down|To resume this session: gemini)`)),
 	rules: []rule{
-		{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s)│ (?P<what>(?:Allow execution|Apply this|Do you (?:want|trust))[^?]*\?).*│ +● \d\. [^╰]*╰[─╯]*(?:\n[^\n]*){0,3}\z`))},
+		{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s).*│ (?P<what>(?:Allow execution|Apply this|Do you (?:want|trust))[^?]*\?).*│ +● \d\. [^╰]*╰[─╯]*(?:\n[^\n]*){0,3}\z`))},
 		// During the trust dialog the title says Ready.
 		{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)│ +● +\d\. [^╰]*╰[─╯]*(?:\n[^\n]*){0,3}\z`))},
 		{"title-action", 90, AwaitingConfirmation, when(in(title, `\A✋`))},
@@ -46,5 +50,5 @@ var Gemini = Detector{
 		in(footer, `(?P<context>\d+)% context left`),
 		in(dialog, `gemini --resume (?P<session>`+uuid+`)`),
 	),
-	tools: []tool{{"", regexp.MustCompile(`^[│ ] [✓⊶⊷?✗x] +(?P<name>[A-Z]\w+) +(?P<what>[^│]*)`)}},
+	tools: []tool{{"", regexp.MustCompile(`^[│ ] [✓⊶⊷?✗x] +(?P<name>[A-Z]\w+) +(?P<what>[^│\n]*)`)}},
 }

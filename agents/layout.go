@@ -12,9 +12,10 @@ type region int
 const (
 	title region = iota
 	report
+	command  // the foreground process's command line
 	whole    // all that is not a shell's
-	composer // the line in which the user types; empty while a dialog takes its place
-	footer   // what is below that
+	composer // the first line of what the user types; empty while a dialog takes its place
+	footer   // what is below the last
 	latest   // the entry right above it: a status line, or the end of the transcript
 	previous // the entry before that one
 	dialog   // the last lines, if there is no composer
@@ -29,20 +30,25 @@ const dialogLines = 24
 type layout struct {
 	// composer matches the composer's line after the one above it and a line feed.
 	composer *regexp.Regexp
+	// footer matches the first line below a draft, which may have many.
+	footer *regexp.Regexp
 	// chrome matches lines between the transcript and the composer that mean nothing.
 	chrome *regexp.Regexp
 	// entry matches the first line of an entry. Below the composer, one shows
 	// that this was only a prompt of the past.
 	entry *regexp.Regexp
+	// queued matches an entry that shows a prompt which waits its turn. It may be nil.
+	queued *regexp.Regexp
 	// own matches the few lines that the agent starts at the margin with a word.
 	// Any other below its composer was printed after it had exited.
 	own *regexp.Regexp
 }
 
 var (
-	shellPrompt = regexp.MustCompile(`^(?:[\w(\[~/].{0,100}?)?(?:[$#]|(?:^|\D)%)(?: |$)|^➜ `)
-	margin      = regexp.MustCompile(`^[\pL\pN$#%~/(\[]`)
-	choice      = regexp.MustCompile(`^[│ ]*[›❯>●] \d+\. `)
+	// foreign matches the usual prompts of bash, zsh and fish, and a pager's last line.
+	foreign = regexp.MustCompile(`^(?:[\w(\[~/].{0,100}?)?(?:\$|(?:^|[^CF])#|(?:^|\D)%)(?: |$)|^[\w.-]+@[\w.-]+[: ].{0,100}?[$#%>](?: |$)|^(?:➜ |[└╰]─+[$#❯>])|^(?:~|:|\S*? ?\(END\))$`)
+	margin  = regexp.MustCompile(`^[\pL\pN$#%~/(\[]`)
+	choice  = regexp.MustCompile(`^[│ ]*[›❯>●] \d+\. `)
 )
 
 // A view is a screen, cut into regions.
@@ -54,23 +60,13 @@ type view struct {
 }
 
 func (l layout) view(s Screen) (v view) {
-	v.text[title], v.text[report] = strings.TrimSpace(s.Title), s.Report
+	v.text[title], v.text[report], v.text[command] = strings.TrimSpace(s.Title), s.Report, strings.Join(s.Foreground, " ")
 	var lines []string
-	for _, line := range s.Lines {
-		if shellPrompt.MatchString(line) { // all before it is over
-			lines, v.stale = nil, true
-		} else if line = strings.TrimRight(line, " \r"); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	// Some shells have Claude Code's prompt, but a footer always follows that.
-	if n := len(lines); n > 0 && lines[n-1] == "❯" && l.findComposer(lines) != n-1 {
-		lines, v.stale = lines[n-1:], true
-	}
+	lines, v.stale = l.sinceShell(s.Lines)
 	above := lines
-	if at := l.findComposer(lines); at >= 0 {
-		below := lines[at+1:]
-		if after := slices.IndexFunc(below, func(line string) bool { return margin.MatchString(line) && !l.own.MatchString(line) }); after >= 0 {
+	if at, end := l.findComposer(lines); at >= 0 {
+		below := lines[end:]
+		if after := slices.IndexFunc(below, l.printedAfterExit); after >= 0 {
 			lines, above, v.stale = below[after:], below[after:], true
 		} else if !slices.ContainsFunc(below, func(line string) bool { return l.entry.MatchString(line) || choice.MatchString(line) }) {
 			above, v.stale = lines[:at], false
@@ -80,28 +76,69 @@ func (l layout) view(s Screen) (v view) {
 	if v.text[whole] = strings.Join(lines, "\n"); v.text[composer] == "" {
 		v.text[dialog] = strings.Join(lines[max(0, len(lines)-dialogLines):], "\n")
 	}
-	above = slices.DeleteFunc(slices.Clone(above), l.chrome.MatchString)
-	for _, r := range []region{latest, previous} {
-		start := len(above) - 1
-		for start > 0 && !l.entry.MatchString(above[start]) && !margin.MatchString(above[start]) {
-			start--
-		}
-		if start >= 0 {
-			v.text[r], above = strings.Join(above[start:], "\n"), above[:start]
-		}
-	}
+	v.text[latest], v.text[previous] = l.lastEntries(above)
 	return v
 }
 
-func (l layout) findComposer(lines []string) int {
-	for i, line := range slices.Backward(lines) {
-		before := ""
-		if i > 0 {
-			before = lines[i-1]
-		}
-		if l.composer.MatchString(before+"\n"+line) && !choice.MatchString(line) {
-			return i
+// sinceShell returns the lines that are not blank, from the last prompt of a shell on, and whether there is one.
+func (l layout) sinceShell(rows []string) (lines []string, found bool) {
+	for _, row := range rows {
+		if row = strings.TrimRight(row, " \r"); foreign.MatchString(row) {
+			lines, found = nil, true
+		} else if row != "" {
+			lines = append(lines, row)
 		}
 	}
-	return -1
+	// Some shells have Claude Code's prompt, but that has a rule above it.
+	if last := len(lines) - 1; last >= 0 && lines[last] == "❯" {
+		if at, _ := l.findComposer(lines); at != last {
+			return lines[last:], true
+		}
+	}
+	return lines, found
+}
+
+func (l layout) printedAfterExit(line string) bool {
+	return margin.MatchString(line) && !l.own.MatchString(line)
+}
+
+// findComposer returns where the last thing like a composer begins and ends, or -1.
+func (l layout) findComposer(lines []string) (at, end int) {
+	for at, line := range slices.Backward(lines) {
+		before := ""
+		if at > 0 {
+			before = lines[at-1]
+		}
+		if !l.composer.MatchString(before + "\n" + line) {
+			continue
+		}
+		for end, next := range lines[at+1:] {
+			if l.footer.MatchString(next) {
+				return at, at + 1 + end
+			} else if !strings.HasPrefix(next, " ") {
+				break
+			}
+		}
+		if !choice.MatchString(line) { // only a footer tells a draft that begins with "1." from a menu
+			return at, at + 1
+		}
+	}
+	return -1, -1
+}
+
+// lastEntries returns the last entry of a transcript, and the one before.
+func (l layout) lastEntries(lines []string) (last, before string) {
+	lines = slices.DeleteFunc(slices.Clone(lines), l.chrome.MatchString)
+	var found []string
+	for start := len(lines) - 1; start >= 0 && len(found) < 2; start-- {
+		if start > 0 && !l.entry.MatchString(lines[start]) && !margin.MatchString(lines[start]) {
+			continue
+		}
+		if entry := strings.Join(lines[start:], "\n"); l.queued == nil || !l.queued.MatchString(entry) {
+			found = append(found, entry)
+		}
+		lines = lines[:start]
+	}
+	found = append(found, "", "")
+	return found[0], found[1]
 }

@@ -3,32 +3,33 @@ package agents
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// recentTools is how many calls a reading names.
-const recentTools = 10
-
 // A Registry follows one terminal. It remembers what has scrolled away, until the
 // agent exits or another starts. It is not safe for concurrent use.
 type Registry struct {
-	detectors []Detector
+	detectors []*Detector
 	told      string
 	last      Reading
-	calls     []call
+	calls     callLog
+	// An agent that was killed, or is careless, leaves these as they were.
+	leftTitle, leftReport string
 }
 
 // NewRegistry returns a registry of the given detectors, or of all there are.
-func NewRegistry(detectors ...Detector) *Registry {
+func NewRegistry(detectors ...*Detector) *Registry {
 	if len(detectors) == 0 {
-		detectors = []Detector{Claude, Gemini, Codex}
+		detectors = []*Detector{claude, gemini, codex}
 	}
-	return &Registry{detectors: detectors}
+	return &Registry{detectors: slices.Clone(detectors)}
 }
 
 // SetActive says which agent the terminal runs, or with "" leaves that to be found out.
 func (r *Registry) SetActive(agent string) error {
+	agent = strings.ToLower(agent)
 	var names []string
 	for _, d := range r.detectors {
 		names = append(names, d.name)
@@ -42,72 +43,90 @@ func (r *Registry) SetActive(agent string) error {
 
 // What speaks for an agent, from the least to the most.
 const (
-	nothing = iota
-	onceSeen
-	seen
-	stillThere
+	nothing    = iota
+	seen       // a strong sign, which may be only quoted
+	onceSeen   // it was there, and the screen is still laid out as its own
+	stillThere // a strong sign, on a screen laid out as its own
 	running
 	told
 )
 
-// Read returns what the terminal shows now. It takes it for an agent only on a
-// strong sign, the foreground process, or being told.
-func (r *Registry) Read(s Screen) Reading {
+// Read returns what the terminal shows now, or the zero Reading if that is no agent.
+// It takes it for one only on a strong sign, the foreground process, or being told.
+func (r *Registry) Read(shown Screen) Reading {
+	s := shown
+	s.Title, r.leftTitle = unlessLeft(s.Title, r.leftTitle)
+	s.Report, r.leftReport = unlessLeft(s.Report, r.leftReport)
 	var best Reading
 	var calls []call
-	evidence, ended := nothing, isPrompt(s.Foreground)
+	evidence, ended := nothing, isNoAgent(s.Foreground)
 	for _, d := range r.detectors {
 		v := d.layout.view(s)
 		reading, current := d.read(&v), d.name == r.last.Agent
+		if current && reading.Activity == Idle && r.blinked(&v) {
+			reading.Activity, reading.Rule, reading.Description = r.last.Activity, r.last.Rule, r.last.Description
+		}
 		exited := slices.ContainsFunc(d.exits, func(t test) bool { return v.match(t) != nil })
-		inPlace := v.text[composer] != "" || !v.stale && !strings.HasSuffix(reading.Rule, defaultRule) || reading.Activity == AwaitingConfirmation && reading.Confidence > 0
+		// Under a shell's prompt any program may ask a question, but few show a menu.
+		asks := reading.Activity == AwaitingConfirmation && reading.Confidence > 0 && (current || menu.MatchString(v.text[dialog]))
+		inPlace := v.text[composer] != "" || !v.stale && !strings.HasSuffix(reading.Rule, defaultRule) || asks
 		e := nothing
 		switch {
 		case d.name == r.told:
 			e = told
 		case d.runs(s.Foreground) && (current || inPlace || reading.Confidence > 0): // until it paints, it takes no prompt
 			e = running
-		case exited || isPrompt(s.Foreground):
-		case reading.Confidence == strong && inPlace:
+		case exited || isNoAgent(s.Foreground):
+		case inPlace && reading.Confidence == strong:
 			e = stillThere
-		case reading.Confidence == strong:
-			e = seen
-		case current && inPlace:
+		case inPlace && current:
 			e = onceSeen
+		case reading.Confidence == strong && (current || !v.stale):
+			e = seen
 		}
 		if e > evidence || e == evidence && e != nothing && current {
 			evidence, best, calls = e, reading, d.calls(&v)
 		}
 		ended = ended || current && (exited || v.stale)
 	}
-	if evidence == nothing {
-		if ended { // otherwise it may only be between two frames
-			r.last, r.calls = Reading{}, nil
-		}
-		return Reading{}
+	if evidence != nothing {
+		best.Confidence = strong
+		return r.remember(best, calls)
 	}
-	best.Confidence = strong
-	return r.remember(best, calls)
+	if ended && r.last.Agent != "" { // otherwise it may only be between two frames
+		r.last, r.leftTitle, r.leftReport = Reading{}, shown.Title, shown.Report
+	}
+	return Reading{}
+}
+
+// clipped is less than the width of any screen, and more than a word that an answer might repeat.
+const clipped = 30
+
+// blinked reports whether the last status line is still there. One so long that its
+// time is cut off looks like an answer whenever its blinking bullet is full.
+func (r *Registry) blinked(v *view) bool {
+	return len(r.last.Description) >= clipped && v.text[latest] == "• "+r.last.Description && v.text[title] == ""
+}
+
+var menu = regexp.MustCompile(`(?m)^[│ ]*(?:[›❯>●] +\d+\.|❯) \S`)
+
+// unlessLeft hides what an agent left behind, and forgets it once it has changed.
+func unlessLeft(now, left string) (_, stillLeft string) {
+	if now == left {
+		return "", left
+	}
+	return now, ""
 }
 
 func (r *Registry) remember(now Reading, visible []call) Reading {
 	if now.Agent != r.last.Agent {
-		r.last, r.calls = Reading{}, nil
+		r.last, r.calls = Reading{}, callLog{}
 	}
 	then := r.last
 	now.Model, now.Version, now.SessionID = cmp.Or(now.Model, then.Model), cmp.Or(now.Version, then.Version), cmp.Or(now.SessionID, then.SessionID)
 	now.ContextPercent, now.Tokens = cmp.Or(now.ContextPercent, then.ContextPercent), cmp.Or(now.Tokens, then.Tokens)
-
-	// The calls that are new follow the last one on the screen that is known.
-	fresh := len(visible)
-	for fresh > 0 && !slices.Contains(r.calls, visible[fresh-1]) {
-		fresh--
-	}
-	r.calls = append(r.calls, visible[fresh:]...)
-	r.calls = r.calls[max(0, len(r.calls)-recentTools):]
-	for _, c := range r.calls {
-		now.Tools = append(now.Tools, c.name)
-	}
+	r.calls.add(visible)
+	now.Tools = recentNames(r.calls.recent)
 	r.last = now
 	return now
 }
