@@ -24,12 +24,17 @@ linters:
       enable-default-rules: true
       rules:
         - { name: error-strings, disabled: true }
-    # Imports run one way: cmd > server > session > history > acp.
+    # Imports run one way: cmd > server > session > history > database, acp.
     depguard:
       rules:
         leaves:
           files: ["**/acp/*.go", "**/agents/*.go", "!$test"]
           deny: [{ pkg: acpbridge, desc: this package imports nothing of ours }]
+        database:
+          files: ["**/internal/database/*.go", "!$test"]
+          list-mode: lax
+          allow: [acpbridge/migrations]
+          deny: [{ pkg: acpbridge, desc: the database knows nothing of what is kept in it }]
         history:
           files: ["**/history/*.go", "!$test"]
           deny:
@@ -40,10 +45,16 @@ linters:
           deny:
             - { pkg: acpbridge/providers, desc: session knows no provider by name }
             - { pkg: acpbridge/internal/server, desc: session is below the server }
+        internal:
+          files: ["**/internal/**/*.go", "!$test"]
+          deny:
+            - { pkg: acpbridge/providers, desc: only cmd/bridge names a provider }
+            - { pkg: acpbridge/internal/server, desc: only cmd/bridge is above the server }
         providers:
           files: ["**/providers/**/*.go", "!$test"]
           deny:
             - { pkg: acpbridge/history, desc: a provider knows nothing of storage }
+            - { pkg: acpbridge/internal/database, desc: a provider knows nothing of storage }
             - { pkg: acpbridge/internal/server, desc: a provider knows nothing of sockets }
   exclusions:
     presets: [std-error-handling]

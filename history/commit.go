@@ -1,6 +1,10 @@
 package history
 
-import "fmt"
+import (
+	"fmt"
+
+	"acpbridge/internal/database"
+)
 
 // A Batch is a set of changes to one session that is stored whole or not at all.
 type Batch struct {
@@ -23,16 +27,16 @@ func (s *Store) Commit(b *Batch) error {
 	s.waiting = append(s.waiting, mine)
 	s.mu.Unlock()
 
-	// Whoever gets the writer commits for all who wait. Those then find
+	// Whoever gets the lock commits for all who wait. Those then find
 	// nothing left to do, and their result already set.
-	s.writer.Lock()
-	defer s.writer.Unlock()
+	s.committing.Lock()
+	defer s.committing.Unlock()
 	s.mu.Lock()
 	group := s.waiting
 	s.waiting = nil
 	s.mu.Unlock()
 	if len(group) > 0 {
-		s.writer.commitLocked(group)
+		s.commitLocked(group)
 	}
 	if mine.err != nil {
 		return fmt.Errorf("write history: %w", mine.err)
@@ -43,10 +47,10 @@ func (s *Store) Commit(b *Batch) error {
 	return nil
 }
 
-func (w *writer) commitLocked(group []*job) {
-	err := w.transactLocked(func() error {
+func (s *Store) commitLocked(group []*job) {
+	err := s.db.Write(func(tx *database.Tx) error {
 		for _, j := range group {
-			if err := w.write(j.batch); err != nil {
+			if err := j.batch.save(tx); err != nil {
 				return err
 			}
 		}
@@ -57,28 +61,28 @@ func (w *writer) commitLocked(group []*job) {
 		return
 	}
 	for i := range group { // one session's failure must not be another's
-		w.commitLocked(group[i : i+1])
+		s.commitLocked(group[i : i+1])
 	}
 }
 
-func (w *writer) write(b *Batch) error {
+func (b *Batch) save(tx *database.Tx) error {
 	if b.Session != nil {
-		if err := w.saveSession(b.Session); err != nil {
+		if err := b.Session.save(tx); err != nil {
 			return err
 		}
 	}
 	for _, t := range b.Turns {
-		if err := w.saveTurn(b.Log, t); err != nil {
+		if err := t.save(tx, b.Log); err != nil {
 			return err
 		}
 	}
 	for _, e := range b.Entries {
 		key := b.Log.key(e.Seq)
-		if err := w.exec(`INSERT INTO updates VALUES (?, ?, ?, ?, ?)`, key, e.At, int64(e.Kind), e.Message, e.Body); err != nil {
+		if err := tx.Exec(`INSERT INTO updates VALUES (?, ?, ?, ?, ?)`, key, e.At, int64(e.Kind), e.Message, e.Body); err != nil {
 			return err
 		}
 		if e.Original != "" {
-			if err := w.exec(`INSERT INTO originals VALUES (?, ?)`, key, e.Original); err != nil {
+			if err := tx.Exec(`INSERT INTO originals VALUES (?, ?)`, key, e.Original); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"acpbridge/internal/database"
 )
 
 const (
@@ -105,10 +107,7 @@ func (s *Store) catchUp(ctx context.Context, lull time.Duration) (err error) {
 
 // survey finds the logs that an earlier run left ahead of the index.
 func (s *Store) survey(ctx context.Context) error {
-	logs, err := collect(ctx, s.reader, func(rows *sql.Rows) (log Log, err error) {
-		err = rows.Scan(&log)
-		return log, err
-	}, `SELECT num FROM sessions LEFT JOIN indexed ON session = num
+	logs, err := database.Column[Log](ctx, s.db, `SELECT num FROM sessions LEFT JOIN indexed ON session = num
 		WHERE EXISTS (SELECT 1 FROM updates WHERE key > (num << 32) + coalesce(seq, 0) AND key < (num + 1) << 32)`)
 	s.index.mu.Lock()
 	defer s.index.mu.Unlock()
@@ -123,10 +122,11 @@ func (s *Store) survey(ctx context.Context) error {
 // indexLog adds what is new in one log.
 func (s *Store) indexLog(ctx context.Context, log Log) error {
 	c := cutter{log: log}
-	err := s.reader.QueryRowContext(ctx, `SELECT seq, message, passage, coalesce(text, ''), coalesce(kind, 0), coalesce(at, 0)
-		FROM indexed LEFT JOIN passages ON passages.rowid = passage WHERE session = ?`, log).
-		Scan(&c.seq, &c.message, &c.growing.id, &c.growing.text, &c.growing.kind, &c.growing.at)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	err := s.db.Each(ctx, func(row *sql.Rows) (bool, error) {
+		return false, row.Scan(&c.seq, &c.message, &c.growing.id, &c.growing.text, &c.growing.kind, &c.growing.at)
+	}, `SELECT seq, message, passage, coalesce(text, ''), coalesce(kind, 0), coalesce(at, 0)
+		FROM indexed LEFT JOIN passages ON passages.rowid = passage WHERE session = ?`, log)
+	if err != nil {
 		return err
 	}
 	head, err := s.Head(ctx, log)
@@ -138,7 +138,7 @@ func (s *Store) indexLog(ctx context.Context, log Log) error {
 			err = c.add(e)
 		}
 		if err == nil && (e.Seq == head || len(c.ready) >= indexBatch || c.bytes >= indexBatchBytes) {
-			err = s.writer.savePassages(&c)
+			err = s.db.Write(c.save)
 		}
 		if err != nil {
 			return err
@@ -147,31 +147,28 @@ func (s *Store) indexLog(ctx context.Context, log Log) error {
 	return nil
 }
 
-func (w *writer) savePassages(c *cutter) error {
-	return w.transact(func() error {
-		for _, p := range c.take() {
-			if err := w.exec(`REPLACE INTO passages (rowid, text, kind, at) VALUES (?, ?, ?, ?)`, p.id, p.text, int64(p.kind), p.at); err != nil {
-				return err
-			}
+func (c *cutter) save(tx *database.Tx) error {
+	for _, p := range c.take() {
+		if err := tx.Exec(`REPLACE INTO passages (rowid, text, kind, at) VALUES (?, ?, ?, ?)`, p.id, p.text, int64(p.kind), p.at); err != nil {
+			return err
 		}
-		return w.exec(`REPLACE INTO indexed VALUES (?, ?, ?, ?)`, c.log, c.seq, c.message, c.growing.id)
-	})
+	}
+	return tx.Exec(`REPLACE INTO indexed VALUES (?, ?, ?, ?)`, c.log, c.seq, c.message, c.growing.id)
 }
 
 // unindex removes a log's passages. If that is cut short, the log is indexed
 // again from its start.
 func (s *Store) unindex(log Log) error {
-	w := s.writer
 	first, last := log.passages()
-	err := w.transact(func() error { return w.exec(`DELETE FROM indexed WHERE session = ?`, log) })
+	err := s.db.Exec(`DELETE FROM indexed WHERE session = ?`, log)
 	removed := false
 	if err == nil {
-		removed, err = w.repeat(`DELETE FROM passages WHERE rowid IN (SELECT rowid FROM passages WHERE rowid BETWEEN ? AND ? LIMIT ?)`, first, last, indexBatch)
+		removed, err = s.repeat(`DELETE FROM passages WHERE rowid IN (SELECT rowid FROM passages WHERE rowid BETWEEN ? AND ? LIMIT ?)`, first, last, indexBatch)
 	}
 	if removed && err == nil {
 		// So far the words are only marked as deleted. Merging the index into one
 		// segment drops them, and is far quicker than FTS5's secure-delete.
-		_, err = w.repeat(`INSERT INTO passages (passages, rank) VALUES ('merge', ?)`, -mergePages)
+		_, err = s.repeat(`INSERT INTO passages (passages, rank) VALUES ('merge', ?)`, -mergePages)
 	}
 	if err != nil {
 		s.index.touch(log)
@@ -181,3 +178,19 @@ func (s *Store) unindex(log Log) error {
 
 // mergePages is how much of the index is rewritten in one transaction.
 const mergePages = 200
+
+// repeat runs a statement on the index until it has nothing left to do, each
+// time in a transaction of its own so that others get their turn. It reports
+// whether it did anything. FTS5 counts one change even for a merge that was idle.
+func (s *Store) repeat(query string, args ...any) (did bool, err error) {
+	for more := true; more && err == nil; did = did || more {
+		err = s.db.Write(func(tx *database.Tx) error {
+			var before int64
+			return errors.Join(
+				tx.QueryRow(`SELECT total_changes()`).Scan(&before),
+				tx.Exec(query, args...),
+				tx.QueryRow(`SELECT total_changes() - ? > 1`, before).Scan(&more))
+		})
+	}
+	return did, err
+}

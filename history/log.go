@@ -3,10 +3,11 @@ package history
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
+
+	"acpbridge/internal/database"
 )
 
 // A Log identifies a session's list of updates.
@@ -26,13 +27,11 @@ const (
 
 // Head returns the Seq of the log's last entry, or 0.
 func (s *Store) Head(ctx context.Context, log Log) (int64, error) {
-	var key int64
-	err := s.reader.QueryRowContext(ctx, `SELECT key FROM updates WHERE key BETWEEN ? AND ? ORDER BY key DESC LIMIT 1`,
-		log.key(0), log.key(maxSeq)).Scan(&key)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return 0, fmt.Errorf("read history: %w", explain(err))
+	last, err := one(database.Column[int64](ctx, s.db, `SELECT coalesce(max(key), 0) FROM updates WHERE key BETWEEN ? AND ?`, log.key(0), log.key(maxSeq)))
+	if err != nil {
+		return 0, fmt.Errorf("read history: %w", err)
 	}
-	return key & maxSeq, nil
+	return last & maxSeq, nil
 }
 
 // After returns the first page of the entries in (after, last], with text merged.
@@ -93,27 +92,22 @@ func (s *Store) page(ctx context.Context, query string, from, to int64, limit in
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	// A page takes a few milliseconds, less than watching a context would save.
-	rows, err := s.reader.QueryContext(context.WithoutCancel(ctx), query, from, to, limit)
-	if err != nil {
-		return nil, fmt.Errorf("read history: %w", explain(err))
-	}
-	defer rows.Close()
 	var (
 		page      []Entry
+		size      int
 		e         Entry
 		key, kind int64
 		columns   = []any{&key, &e.At, &kind, &e.Message, &e.Body}
 	)
-	for size := 0; size < pageBytes && rows.Next(); size += len(e.Body) {
-		if err := rows.Scan(columns...); err != nil {
-			return nil, fmt.Errorf("read history: %w", explain(err))
-		}
+	// A page takes a few milliseconds, less than watching a context would save.
+	err := s.db.Each(context.WithoutCancel(ctx), func(rows *sql.Rows) (bool, error) {
+		err := rows.Scan(columns...)
 		e.Seq, e.Kind = key&maxSeq, Kind(kind)
-		page = append(page, e)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, fmt.Errorf("read history: %w", explain(err))
+		page, size = append(page, e), size+len(e.Body)
+		return size < pageBytes, err
+	}, query, from, to, limit)
+	if err != nil {
+		return nil, fmt.Errorf("read history: %w", err)
 	}
 	return page, nil
 }

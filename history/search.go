@@ -48,7 +48,12 @@ func (s *Store) Search(ctx context.Context, q Search) ([]Hit, error) {
 	if q.Log != 0 {
 		first, last = q.Log.passages()
 	}
-	hits, err := collect(ctx, s.reader, scanHit, `SELECT id, title, passages.rowid, kind, at, highlight(passages, 0, ?, ?)
+	var hits []Hit
+	err := s.db.Each(ctx, func(rows *sql.Rows) (bool, error) {
+		hit, err := scanHit(rows)
+		hits = append(hits, hit)
+		return true, err
+	}, `SELECT id, title, passages.rowid, kind, at, highlight(passages, 0, ?, ?)
 		FROM passages CROSS JOIN sessions ON num = passages.rowid >> ?
 		WHERE passages MATCH ? AND passages.rowid BETWEEN ? AND ? ORDER BY passages.rowid DESC LIMIT ?`,
 		matchStart, matchEnd, 32+pieceBits, strings.Join(phrases, " "), first, last, q.Limit)

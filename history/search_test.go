@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"acpbridge/acp"
+	"acpbridge/internal/database"
 )
 
 // appendTo commits updates after the end of a log. Chunks with the same id in a
@@ -107,7 +108,7 @@ func TestDeleteGivesTheIndexsSpaceBack(t *testing.T) {
 		appendTo(t, s, doomed, acp.Agent.Says(fmt.Sprint(i+1), prose(words, 1500)))
 	}
 	equal(t, len(found(t, s, Search{Words: "w0"})), 10)
-	check(t, s.writer.shrink())
+	check(t, s.db.Shrink())
 	before := diskSize(t, path)
 	check(t, s.Delete(doomed))
 	equal(t, found(t, s, Search{Words: "w0"}), []string{"kept/1 agent [w0] w0"})
@@ -156,7 +157,7 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	b.Run("floor: a scan of the log", func(b *testing.B) {
 		for b.Loop() {
-			if err := s.reader.QueryRowContext(b.Context(), `SELECT count(*) FROM updates WHERE body LIKE '%w40000 %'`).Scan(new(int)); err != nil {
+			if _, err := database.Column[int](b.Context(), s.db, `SELECT count(*) FROM updates WHERE body LIKE '%w40000 %'`); err != nil {
 				b.Fatal(err)
 			}
 		}

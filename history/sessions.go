@@ -2,13 +2,12 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 
 	"acpbridge/acp"
+	"acpbridge/internal/database"
 )
 
 // A Session is all that is stored about a session beside its log and its turns.
@@ -46,15 +45,13 @@ type Settings struct {
 
 // Create stores a new session, and sets its Log.
 func (s *Store) Create(session *Session) error {
-	w := s.writer
-	err := w.transact(func() error {
-		err := w.conn.QueryRowContext(context.Background(),
-			`INSERT INTO sessions (id, cwd, title, mode, created_at, updated_at, open_from, settings)
+	err := s.db.Write(func(tx *database.Tx) error {
+		err := tx.QueryRow(`INSERT INTO sessions (id, cwd, title, mode, created_at, updated_at, open_from, settings)
 			VALUES (?, '', '', '', ?, 0, 0, '{}') RETURNING num`, session.ID, session.CreatedAt).Scan(&session.Log)
 		if err != nil {
 			return err
 		}
-		return w.saveSession(session)
+		return session.save(tx)
 	})
 	if err != nil {
 		return fmt.Errorf("write history: %w", err)
@@ -62,16 +59,16 @@ func (s *Store) Create(session *Session) error {
 	return nil
 }
 
-func (w *writer) saveSession(s *Session) error {
+func (s *Session) save(tx *database.Tx) error {
 	settings, err := json.Marshal(s.Settings)
 	if err != nil {
 		return err
 	}
-	if err := w.saveThreads(s); err != nil {
+	if err := s.saveThreads(tx); err != nil {
 		return err
 	}
 	tags, _ := json.Marshal(append([]string{}, s.Tags...)) // strings always encode
-	return w.exec(`UPDATE sessions SET cwd = ?, title = ?, tags = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
+	return tx.Exec(`UPDATE sessions SET cwd = ?, title = ?, tags = ?, mode = ?, updated_at = ?, open_from = ?, settings = ? WHERE num = ?`,
 		s.Dir, s.Title, string(tags), s.Mode, s.UpdatedAt, s.OpenFrom, string(settings), s.Log)
 }
 
@@ -105,7 +102,7 @@ func (s *Store) List(ctx context.Context, q Query) ([]Session, error) {
 }
 
 func (s *Store) sessions(ctx context.Context, where string, args ...any) ([]Session, error) {
-	all, err := collect(ctx, s.reader, scanSession,
+	all, err := database.Collect(ctx, s.db, (*Session).columns,
 		`SELECT num, id, cwd, title, tags, mode, created_at, updated_at, open_from, settings FROM sessions WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read sessions: %w", err)
@@ -113,16 +110,8 @@ func (s *Store) sessions(ctx context.Context, where string, args ...any) ([]Sess
 	return all, nil
 }
 
-func scanSession(rows *sql.Rows) (s Session, err error) {
-	var tags, settings []byte
-	if err := rows.Scan(&s.Log, &s.ID, &s.Dir, &s.Title, &tags, &s.Mode, &s.CreatedAt, &s.UpdatedAt, &s.OpenFrom, &settings); err != nil {
-		return s, err
-	}
-	if len(tags) > len("[]") {
-		err = json.Unmarshal(tags, &s.Tags)
-	}
-	err = errors.Join(err, json.Unmarshal(settings, &s.Settings))
-	return s, err
+func (s *Session) columns() []any {
+	return []any{&s.Log, &s.ID, &s.Dir, &s.Title, database.JSON(&s.Tags), &s.Mode, &s.CreatedAt, &s.UpdatedAt, &s.OpenFrom, database.JSON(&s.Settings)}
 }
 
 // Delete removes a session with all that it holds, and shrinks the file.
@@ -132,31 +121,19 @@ func (s *Store) Delete(log Log) error {
 	if err := s.unindex(log); err != nil {
 		return fmt.Errorf("delete session: %w", err)
 	}
-	w := s.writer
-	err := w.transact(func() error {
+	err := s.db.Write(func(tx *database.Tx) error {
 		for _, table := range []string{"updates", "originals"} {
-			if err := w.exec(`DELETE FROM `+table+` WHERE key BETWEEN ? AND ?`, log.key(0), log.key(maxSeq)); err != nil {
+			if err := tx.Exec(`DELETE FROM `+table+` WHERE key BETWEEN ? AND ?`, log.key(0), log.key(maxSeq)); err != nil {
 				return err
 			}
 		}
-		return w.exec(`DELETE FROM sessions WHERE num = ?`, log)
+		return tx.Exec(`DELETE FROM sessions WHERE num = ?`, log)
 	})
 	if err == nil {
-		err = w.shrink()
+		err = s.db.Shrink()
 	}
 	if err != nil {
 		return fmt.Errorf("delete session: %w", err)
 	}
 	return nil
-}
-
-// shrink gives the database's free pages back to the file system.
-func (w *writer) shrink() error {
-	w.Lock()
-	defer w.Unlock()
-	_, err := w.conn.ExecContext(context.Background(), `PRAGMA incremental_vacuum`)
-	if err == nil {
-		_, err = w.emptyWALLocked()
-	}
-	return explain(err)
 }

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -136,30 +135,6 @@ func TestConcurrentCommitsSucceedAndFailOnTheirOwn(t *testing.T) {
 		})
 	}
 	writers.Wait()
-}
-
-func TestAnUnusableFileIsRefusedUntouched(t *testing.T) {
-	for want, damage := range map[string]func([]byte) []byte{
-		"a newer Bridge wrote it": func(b []byte) []byte { return b },
-		"not a database":          func([]byte) []byte { return bytes.Repeat([]byte("text"), 2000) },
-		"malformed":               func(b []byte) []byte { return b[:5000] },
-	} {
-		t.Run(want, func(t *testing.T) {
-			s, path := newStore(t)
-			check(t, s.writer.exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`))
-			check(t, s.Close())
-			before, err := os.ReadFile(path)
-			check(t, err)
-			before = damage(before)
-			check(t, os.WriteFile(path, before, 0o600))
-			if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
-				t.Errorf("Open gave %v", err)
-			}
-			if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
-				t.Error("the file changed")
-			}
-		})
-	}
 }
 
 func TestDeleteGivesSpaceBackAndSparesOtherSessions(t *testing.T) {

@@ -2,10 +2,10 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 
 	"acpbridge/acp"
+	"acpbridge/internal/database"
 )
 
 // A Thread is what a session knows about one of its agents.
@@ -28,12 +28,12 @@ type Bookmark struct {
 	Lines  int64  `json:"lines"`  // read from there on
 }
 
-func (w *writer) saveThreads(s *Session) error {
+func (s *Session) saveThreads(tx *database.Tx) error {
 	for agent, t := range s.Threads {
 		if t.ID == "" {
 			continue
 		}
-		err := w.exec(`INSERT INTO threads VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET session = excluded.session WHERE session IS NULL`, agent, t.ID, s.Log)
+		err := tx.Exec(`INSERT INTO threads VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET session = excluded.session WHERE session IS NULL`, agent, t.ID, s.Log)
 		if err != nil {
 			return err
 		}
@@ -44,10 +44,8 @@ func (w *writer) saveThreads(s *Session) error {
 // SessionOf returns the id of the session that has had an agent's thread, "" if
 // that session was deleted, or [ErrNotFound].
 func (s *Store) SessionOf(ctx context.Context, agent, thread string) (string, error) {
-	ids, err := collect(ctx, s.reader, func(rows *sql.Rows) (id string, err error) {
-		err = rows.Scan(&id)
-		return id, err
-	}, `SELECT coalesce(s.id, '') FROM threads t LEFT JOIN sessions s ON s.num = t.session WHERE agent = ? AND t.id = ?`, agent, thread)
+	ids, err := database.Column[string](ctx, s.db,
+		`SELECT coalesce(s.id, '') FROM threads t LEFT JOIN sessions s ON s.num = t.session WHERE agent = ? AND t.id = ?`, agent, thread)
 	if err != nil {
 		return "", fmt.Errorf("read threads: %w", err)
 	}

@@ -2,11 +2,11 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"fmt"
 
 	"acpbridge/acp"
+	"acpbridge/internal/database"
 )
 
 // A Turn is the latest state of a turn.
@@ -31,12 +31,12 @@ func (s Span) Compare(at int64) int {
 	return 0
 }
 
-func (w *writer) saveTurn(log Log, t Turn) error {
+func (t Turn) save(tx *database.Tx, log Log) error {
 	record, err := json.Marshal(t.Turn)
 	if err != nil {
 		return err
 	}
-	return w.exec(`INSERT INTO turns VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+	return tx.Exec(`INSERT INTO turns VALUES (?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
 		SET state = excluded.state, mode = excluded.mode, seq = excluded.seq, record = excluded.record,
 			started_at = excluded.started_at, ended_at = excluded.ended_at`,
 		t.ID, log, t.PromptID, t.State, t.Mode, t.Seq, string(record), t.Start, t.End)
@@ -63,14 +63,8 @@ func (s *Store) Spans(ctx context.Context, log Log, since int64) ([]Span, error)
 }
 
 func (s *Store) turns(ctx context.Context, where string, args ...any) ([]Turn, error) {
-	all, err := collect(ctx, s.reader, func(rows *sql.Rows) (t Turn, err error) {
-		var record []byte
-		if err := rows.Scan(&t.Mode, &t.Seq, &t.Start, &t.End, &record); err != nil {
-			return t, err
-		}
-		err = json.Unmarshal(record, &t.Turn)
-		return t, err
-	}, `SELECT mode, seq, started_at, ended_at, record FROM turns WHERE `+where, args...)
+	all, err := database.Collect(ctx, s.db, func(t *Turn) []any { return []any{&t.Mode, &t.Seq, &t.Start, &t.End, database.JSON(&t.Turn)} },
+		`SELECT mode, seq, started_at, ended_at, record FROM turns WHERE `+where, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read turns: %w", err)
 	}

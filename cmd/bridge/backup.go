@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 )
 
 func backupCommand(g *globals) *cobra.Command {
@@ -32,7 +32,7 @@ of the data directory, and copy FILE there as bridge.db.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // to remove the draft
 			defer stop()
 			source, target := g.dir().Database(), absolute(args[0])
-			if err := history.Backup(ctx, source, target); err != nil {
+			if err := database.Backup(ctx, source, target); err != nil {
 				return err
 			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Backed up %s to %s\n", source, target)

@@ -21,6 +21,7 @@ import (
 
 	"acpbridge/history"
 	"acpbridge/internal/config"
+	"acpbridge/internal/database"
 	"acpbridge/internal/datadir"
 	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
@@ -105,13 +106,14 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	if err := process.Claim(hex.EncodeToString(owner[:8])); err != nil {
 		return err
 	}
-	store, err := history.Open(ctx, dir.Database())
+	db, err := database.Open(ctx, dir.Database())
 	if err != nil {
 		return err
 	}
+	store := history.New(db)
 	defer func() { err = errors.Join(err, store.Close()) }()
 
-	if front.Devices, err = pairing.Open(ctx, store); err != nil {
+	if front.Devices, err = pairing.Open(ctx, db); err != nil {
 		return err
 	}
 	agents, err := installedAgents(settings)
@@ -126,12 +128,12 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	if workspace.Roots(hub.Workspaces()).Contain(workspace.Resolve(absolute("~"))) {
 		slog.Warn(homeExposed + "; name a project with --workspace")
 	}
-	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), store)
+	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), db)
 	for _, a := range agents {
 		front.Agents = append(front.Agents, a.public())
 	}
 	front.Notifier, err = notify.Open(ctx, notify.Config{
-		Store: store, Hub: hub, Terminals: front.Terminals, Devices: front.Devices, Webhook: settings.Notify.Webhook, Page: front.Address.Remote(),
+		DB: db, Hub: hub, Terminals: front.Terminals, Devices: front.Devices, Webhook: settings.Notify.Webhook, Page: front.Address.Remote(),
 	})
 	if err != nil {
 		hub.Close()

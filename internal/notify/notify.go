@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/terminal"
 	"acpbridge/session"
@@ -27,7 +27,7 @@ const defaultHold = time.Minute
 
 // Config says what a [Notifier] watches, and whom it tells.
 type Config struct {
-	Store     *history.Store
+	DB        *database.DB
 	Hub       *session.Hub
 	Terminals *terminal.Host
 	Devices   *pairing.Devices
@@ -49,7 +49,7 @@ type Notifier struct {
 	unwatch  []func()
 	tasks    sync.WaitGroup
 
-	subscribing sync.Mutex // orders the changes to subscribers and their copy in the store
+	subscribing sync.Mutex // orders the changes to subscribers and their stored copy
 
 	mu          sync.Mutex             // guards subscribers, and the start of their tasks
 	subscribers map[string]*subscriber // by device
@@ -58,11 +58,11 @@ type Notifier struct {
 // Open starts a notifier, which tells of what happens from now on. The caller must close it.
 func Open(ctx context.Context, config Config) (*Notifier, error) {
 	config.Hold = cmp.Or(config.Hold, defaultHold)
-	key, err := loadKey(ctx, config.Store)
+	key, err := loadKey(ctx, config.DB)
 	if err != nil {
 		return nil, err
 	}
-	stored, err := config.Store.Subscriptions(ctx)
+	stored, err := subscriptions(ctx, config.DB)
 	if err != nil {
 		return nil, err
 	}

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/SherClockHolmes/webpush-go"
+	"acpbridge/internal/database"
 
-	"acpbridge/history"
+	"github.com/SherClockHolmes/webpush-go"
 )
 
 const (
@@ -35,14 +35,16 @@ var base64url = base64.RawURLEncoding
 // A signingKey is the VAPID key, in base64url.
 type signingKey struct{ private, public string }
 
-func loadKey(ctx context.Context, store *history.Store) (signingKey, error) {
-	key, err := ecdh.P256().GenerateKey(rand.Reader)
-	var stored []byte
-	if err == nil {
-		stored, err = store.PushKey(ctx, key.Bytes())
-	}
-	if err == nil {
-		key, err = ecdh.P256().NewPrivateKey(stored)
+// loadKey returns the stored key, which it makes if there is none yet.
+func loadKey(ctx context.Context, db *database.DB) (signingKey, error) {
+	var key *ecdh.PrivateKey
+	stored, err := database.Column[[]byte](ctx, db, `SELECT private_key FROM push_key`)
+	if len(stored) > 0 {
+		key, err = ecdh.P256().NewPrivateKey(stored[0])
+	} else if err == nil {
+		if key, err = ecdh.P256().GenerateKey(rand.Reader); err == nil {
+			err = db.ExecDurably(`INSERT INTO push_key VALUES (1, ?)`, key.Bytes())
+		}
 	}
 	if err != nil {
 		return signingKey{}, fmt.Errorf("load the key for notifications: %w", err)
@@ -50,7 +52,7 @@ func loadKey(ctx context.Context, store *history.Store) (signingKey, error) {
 	return signingKey{base64url.EncodeToString(key.Bytes()), base64url.EncodeToString(key.PublicKey().Bytes())}, nil
 }
 
-func checkSubscription(s history.Subscription) error {
+func checkSubscription(s Subscription) error {
 	if len(s.Endpoint) > maxEndpoint {
 		return Refusal(fmt.Sprintf("endpoint is longer than the limit of %d bytes", maxEndpoint))
 	}
@@ -75,7 +77,7 @@ func isLoopback(host string) bool {
 	return err == nil && address.IsLoopback()
 }
 
-func (n *Notifier) postPush(ctx context.Context, to history.Subscription, next notice) error {
+func (n *Notifier) postPush(ctx context.Context, to Subscription, next notice) error {
 	message, err := json.Marshal(next)
 	if err != nil {
 		return err

@@ -3,12 +3,13 @@ package notify
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 )
 
 // A Refusal is an error in a request, whose text is a whole explanation.
@@ -16,9 +17,24 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
+// A Subscription is where a device takes Web Push messages.
+type Subscription struct {
+	Device, Endpoint  string
+	PublicKey, Secret string // in base64url, as the browser gave them
+}
+
+func subscriptions(ctx context.Context, db *database.DB) ([]Subscription, error) {
+	all, err := database.Collect(ctx, db, func(s *Subscription) []any { return []any{&s.Device, &s.Endpoint, &s.PublicKey, &s.Secret} },
+		`SELECT device, endpoint, public_key, secret FROM push_subscriptions`)
+	if err != nil {
+		return nil, fmt.Errorf("read subscriptions: %w", err)
+	}
+	return all, nil
+}
+
 // A subscriber is a device that takes push messages.
 type subscriber struct {
-	history.Subscription
+	Subscription
 	*outlet
 	life context.Context // ends when it is replaced, dropped or revoked
 	end  context.CancelFunc
@@ -41,7 +57,7 @@ func (n *Notifier) Status(device string) Status {
 }
 
 // Subscribe stores a subscription, in place of any with the same device or endpoint.
-func (n *Notifier) Subscribe(s history.Subscription) error {
+func (n *Notifier) Subscribe(s Subscription) error {
 	if n.config.Devices.Get(s.Device) == nil {
 		return Refusal("only a paired device can subscribe; get a token for it from `bridge pair`")
 	}
@@ -53,7 +69,7 @@ func (n *Notifier) Subscribe(s history.Subscription) error {
 	if present := n.subscriber(s.Device); present != nil && present.Subscription == s {
 		return nil // and what waits for it stays
 	}
-	if err := n.config.Store.SaveSubscription(s); err != nil {
+	if err := n.config.DB.ExecDurably(`REPLACE INTO push_subscriptions VALUES (?, ?, ?, ?)`, s.Device, s.Endpoint, s.PublicKey, s.Secret); err != nil {
 		return err
 	}
 	n.enlist(s)
@@ -98,7 +114,7 @@ func (n *Notifier) subscriber(device string) *subscriber {
 }
 
 // enlist starts sending to a subscription that is stored.
-func (n *Notifier) enlist(stored history.Subscription) {
+func (n *Notifier) enlist(stored Subscription) {
 	device := n.config.Devices.Get(stored.Device)
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -135,7 +151,7 @@ func (n *Notifier) drop(s *subscriber) error {
 	if s.life.Err() != nil { // the row is gone, or is its successor's
 		return nil
 	}
-	if err := n.config.Store.DeleteSubscription(s.Endpoint); err != nil {
+	if err := n.config.DB.ExecDurably(`DELETE FROM push_subscriptions WHERE endpoint = ?`, s.Endpoint); err != nil {
 		return err
 	}
 	s.end()

@@ -22,7 +22,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 	"acpbridge/internal/text"
 )
 
@@ -54,7 +54,7 @@ func hashOf(secret string) hash { return sha256.Sum256([]byte(secret)) }
 
 // Devices holds the paired devices. Its methods are safe for concurrent use.
 type Devices struct {
-	store *history.Store
+	db *database.DB
 
 	mu       sync.Mutex // guards the fields below
 	byToken  map[hash]*Device
@@ -69,22 +69,31 @@ type Device struct {
 	revoke context.CancelFunc
 }
 
+// A Record is what is stored of a device.
+type Record struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	CreatedAt int64  `json:"createdAt"`        // Unix milliseconds
+	SeenAt    int64  `json:"seenAt,omitempty"` // when it last connected
+	tokenHash []byte
+}
+
 // Open reads the devices that are paired.
-func Open(ctx context.Context, store *history.Store) (*Devices, error) {
-	d := &Devices{store: store, byToken: map[hash]*Device{}, codes: map[hash]time.Time{}, guessers: map[string]*rate.Limiter{}}
-	stored, err := store.Devices(ctx)
+func Open(ctx context.Context, db *database.DB) (*Devices, error) {
+	d := &Devices{db: db, byToken: map[hash]*Device{}, codes: map[hash]time.Time{}, guessers: map[string]*rate.Limiter{}}
+	stored, err := d.List(ctx)
 	for _, s := range stored {
 		d.admit(s)
 	}
 	return d, err
 }
 
-func (d *Devices) admit(s history.Device) {
+func (d *Devices) admit(s Record) {
 	known := &Device{ID: s.ID}
 	known.Valid, known.revoke = context.WithCancel(context.Background())
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.byToken[hash(s.TokenHash)] = known
+	d.byToken[hash(s.tokenHash)] = known
 }
 
 // Get returns the device with an id, or nil.
@@ -107,7 +116,7 @@ func (d *Devices) Check(token string) *Device {
 	if known == nil {
 		return nil
 	}
-	if err := d.store.SeeDevice(known.ID, time.Now().UnixMilli()); err != nil {
+	if err := d.db.Exec(`UPDATE devices SET seen_at = ? WHERE id = ?`, time.Now().UnixMilli(), known.ID); err != nil {
 		slog.Warn("cannot note a device's visit", "err", err)
 	}
 	return known
@@ -161,10 +170,10 @@ func (d *Devices) Issue(name string) (id, token string, err error) {
 	_, _ = rand.Read(secret) // it cannot fail
 	token = hex.EncodeToString(secret)
 	sum := hashOf(token)
-	s := history.Device{
-		ID: strings.ToLower(rand.Text()[:8]), Name: cmp.Or(text.Line(name, maxName), "Unnamed device"), TokenHash: sum[:], CreatedAt: time.Now().UnixMilli(),
+	s := Record{
+		ID: strings.ToLower(rand.Text()[:8]), Name: cmp.Or(text.Line(name, maxName), "Unnamed device"), tokenHash: sum[:], CreatedAt: time.Now().UnixMilli(),
 	}
-	if err := d.store.AddDevice(s); err != nil {
+	if err := d.db.ExecDurably(`INSERT INTO devices VALUES (?, ?, ?, ?, 0)`, s.ID, s.Name, s.tokenHash, s.CreatedAt); err != nil {
 		return "", "", fmt.Errorf("store the device: %w", err)
 	}
 	d.admit(s)
@@ -173,24 +182,31 @@ func (d *Devices) Issue(name string) (id, token string, err error) {
 }
 
 // List returns the devices, oldest first.
-func (d *Devices) List(ctx context.Context) ([]history.Device, error) { return d.store.Devices(ctx) }
+func (d *Devices) List(ctx context.Context) ([]Record, error) {
+	all, err := database.Collect(ctx, d.db, func(r *Record) []any { return []any{&r.ID, &r.Name, &r.tokenHash, &r.CreatedAt, &r.SeenAt} },
+		`SELECT id, name, token_hash, created_at, seen_at FROM devices ORDER BY rowid`)
+	if err != nil {
+		return nil, fmt.Errorf("read devices: %w", err)
+	}
+	return all, nil
+}
 
 // Revoke takes a device's token back. It also voids the codes that are out, any
 // of which that device could have asked for.
 func (d *Devices) Revoke(ctx context.Context, id string) error {
-	stored, err := d.store.Devices(ctx)
-	i := slices.IndexFunc(stored, func(s history.Device) bool { return s.ID == id })
+	stored, err := d.List(ctx)
+	i := slices.IndexFunc(stored, func(s Record) bool { return s.ID == id })
 	if err != nil || i < 0 {
 		return cmp.Or(err, fmt.Errorf("%w: %q", ErrNoDevice, id))
 	}
 	// It is shut out even if that cannot be stored.
-	err = d.store.DeleteDevice(id)
+	err = d.db.ExecDurably(`DELETE FROM devices WHERE id = ?`, id)
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if known := d.byToken[hash(stored[i].TokenHash)]; known != nil {
+	if known := d.byToken[hash(stored[i].tokenHash)]; known != nil {
 		known.revoke()
 	}
-	delete(d.byToken, hash(stored[i].TokenHash))
+	delete(d.byToken, hash(stored[i].tokenHash))
 	clear(d.codes)
 	if err != nil {
 		return fmt.Errorf("the device is shut out only until Bridge restarts, so revoke it again: %w", err)

@@ -9,25 +9,25 @@ import (
 	"testing/synctest"
 	"time"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 )
 
-func open(t *testing.T, path string) (*Devices, *history.Store) {
-	store, err := history.Open(t.Context(), path)
+func open(t *testing.T, path string) (*Devices, *database.DB) {
+	db, err := database.Open(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, err := Open(t.Context(), store)
+	d, err := Open(t.Context(), db)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return d, store
+	return d, db
 }
 
 func TestACodeWorksOnceAndBrieflyAndGuessingIsSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		d, store := open(t, filepath.Join(t.TempDir(), "db"))
-		defer store.Close()
+		d, db := open(t, filepath.Join(t.TempDir(), "db"))
+		defer db.Close()
 		redeem := func(code, from string, want error) {
 			t.Helper()
 			if _, token, err := d.Redeem(code, "Phone", from); !errors.Is(err, want) || (d.Check(token) != nil) != (want == nil) {
@@ -53,7 +53,7 @@ func TestACodeWorksOnceAndBrieflyAndGuessingIsSlowed(t *testing.T) {
 
 func TestATokenIsStoredHashedAndStaysRevoked(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	d, store := open(t, path)
+	d, db := open(t, path)
 	_, kept, _ := d.Issue("Kept")
 	id, lost, _ := d.Issue("Lost")
 	valid, code := d.Check(lost).Valid, d.NewCode()
@@ -63,14 +63,14 @@ func TestATokenIsStoredHashedAndStaysRevoked(t *testing.T) {
 	if _, _, err := d.Redeem(code, "", "a"); !errors.Is(err, ErrWrongCode) {
 		t.Errorf("a code from before the revocation gave %v", err)
 	}
-	if err := store.Close(); err != nil {
+	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}
 	if file, _ := os.ReadFile(path); !strings.Contains(string(file), "Kept") || strings.Contains(string(file), kept) {
 		t.Error("the device is not in the file, or its token is")
 	}
-	d, store = open(t, path)
-	defer store.Close()
+	d, db = open(t, path)
+	defer db.Close()
 	if d.Check(kept) == nil || d.Check(lost) != nil || !errors.Is(d.Revoke(t.Context(), id), ErrNoDevice) {
 		t.Error("after a restart, the wrong tokens work")
 	}

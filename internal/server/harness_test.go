@@ -19,6 +19,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/history"
+	"acpbridge/internal/database"
 	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
 	"acpbridge/internal/terminal"
@@ -39,12 +40,12 @@ type timeline = testclient.Timeline
 // A bridge is a server on a real socket and a real database, with two modes:
 // "a", whose agents are warm, and "b", whose agents last a turn.
 type bridge struct {
-	t             *testing.T
-	dir, database string
-	url           string
-	a, b          *testagent.Provider
-	server        *Server
-	stop          func()
+	t         *testing.T
+	dir, path string
+	url       string
+	a, b      *testagent.Provider
+	server    *Server
+	stop      func()
 }
 
 func start(t *testing.T) *bridge { return startWith(t, Config{}) }
@@ -55,17 +56,18 @@ func startWith(t *testing.T, config Config, notifying ...func(*notify.Config)) *
 	return startAt(t, dir, filepath.Join(t.TempDir(), "db"), config, notifying...)
 }
 
-func startAt(t *testing.T, dir, database string, config Config, notifying ...func(*notify.Config)) *bridge {
-	b := &bridge{t: t, dir: dir, database: database, a: testagent.New("a", session.Warm), b: testagent.New("b", session.PerTurn)}
-	store, err := history.Open(t.Context(), database)
+func startAt(t *testing.T, dir, path string, config Config, notifying ...func(*notify.Config)) *bridge {
+	b := &bridge{t: t, dir: dir, path: path, a: testagent.New("a", session.Warm), b: testagent.New("b", session.PerTurn)}
+	db, err := database.Open(t.Context(), path)
 	check(t, err)
+	store := history.New(db)
 	config.Token = token
 	config.Hub, err = session.Open(t.Context(), store, session.Config{Providers: []session.Provider{b.a.Provider, b.b.Provider}, Workspaces: []string{dir}})
 	check(t, err)
-	config.Terminals = terminal.NewHost([]string{dir}, store)
-	config.Devices, err = pairing.Open(t.Context(), store)
+	config.Terminals = terminal.NewHost([]string{dir}, db)
+	config.Devices, err = pairing.Open(t.Context(), db)
 	check(t, err)
-	watched := notify.Config{Store: store, Hub: config.Hub, Terminals: config.Terminals, Devices: config.Devices}
+	watched := notify.Config{DB: db, Hub: config.Hub, Terminals: config.Terminals, Devices: config.Devices}
 	for _, change := range notifying {
 		change(&watched)
 	}
@@ -91,7 +93,7 @@ func startAt(t *testing.T, dir, database string, config Config, notifying ...fun
 // restart shuts the bridge down, and starts another on its database.
 func (b *bridge) restart() *bridge {
 	b.stop()
-	return startAt(b.t, b.dir, b.database, Config{})
+	return startAt(b.t, b.dir, b.path, Config{})
 }
 
 // crash starts another bridge on what a SIGKILL would leave at this moment.
@@ -102,7 +104,7 @@ func (b *bridge) crash() *bridge {
 }
 
 func (b *bridge) sql(statement string, args ...any) {
-	db, err := sql.Open("sqlite", b.database+"?_pragma=busy_timeout(20000)")
+	db, err := sql.Open("sqlite", b.path+"?_pragma=busy_timeout(20000)")
 	check(b.t, err)
 	defer db.Close()
 	_, err = db.Exec(statement, args...)

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 
-	"acpbridge/history"
 	"acpbridge/internal/notify"
 )
 
@@ -36,7 +35,7 @@ type subscribeParams struct {
 }
 
 func (c *conn) subscribe(p subscribeParams) (any, error) {
-	return nil, c.server.config.Notifier.Subscribe(history.Subscription{Device: c.device, Endpoint: p.Endpoint, PublicKey: p.Keys.P256dh, Secret: p.Keys.Auth})
+	return nil, c.server.config.Notifier.Subscribe(notify.Subscription{Device: c.device, Endpoint: p.Endpoint, PublicKey: p.Keys.P256dh, Secret: p.Keys.Auth})
 }
 
 func (c *conn) unsubscribe(struct{}) (any, error) {

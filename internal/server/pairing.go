@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 
-	"acpbridge/history"
 	"acpbridge/internal/pairing"
 )
 
@@ -85,7 +84,7 @@ func (c *conn) addDevice(p deviceParams) (any, error) {
 
 func (c *conn) listDevices(struct{}) (any, error) {
 	devices, err := c.server.config.Devices.List(c.ctx)
-	return object{"devices": append([]history.Device{}, devices...)}, err
+	return object{"devices": devices}, err
 }
 
 func (c *conn) revokeDevice(p deviceParams) (any, error) {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"acpbridge/acp"
-	"acpbridge/history"
 	"acpbridge/internal/status"
 	"acpbridge/internal/terminal"
 )
@@ -190,5 +189,5 @@ func (*conn) closeTerminal(t *terminal.Terminal, _ terminalTarget) (any, error) 
 // terminalStates works for a terminal that is gone too, even after a restart.
 func (c *conn) terminalStates(p terminalTarget) (any, error) {
 	states, err := c.server.config.Terminals.States(c.ctx, p.TerminalID)
-	return object{"states": append([]history.TerminalState{}, states...)}, err
+	return object{"states": states}, err
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"acpbridge/acp"
-	"acpbridge/history"
 	"acpbridge/internal/screen"
 	"acpbridge/internal/status"
 	"acpbridge/internal/terminal"
@@ -194,8 +193,8 @@ func TestATerminalsStatesAreBroadcastAndStored(t *testing.T) {
 		}
 	}
 	b.stop()
-	var stored struct{ States []history.TerminalState }
-	startAt(t, b.dir, b.database, Config{}).dial().Must("_bridge/terminal/states", object{"terminalId": v.id}, &stored)
+	var stored struct{ States []terminal.State }
+	startAt(t, b.dir, b.path, Config{}).dial().Must("_bridge/terminal/states", object{"terminalId": v.id}, &stored)
 	if s := stored.States; len(s) != 3 || s[0].Agent != "codex" || s[1].State != "processing" || s[1].Rule == "" || s[2].Agent != "" {
 		t.Errorf("states = %+v", s)
 	}

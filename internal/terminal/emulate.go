@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"acpbridge/agents"
-	"acpbridge/history"
 	"acpbridge/internal/screen"
 	"acpbridge/internal/settle"
 )
@@ -120,8 +119,8 @@ func (t *Terminal) publish(reading agents.Reading, also func(*Info)) {
 	before, now := t.Info().Reading, time.Now()
 	moved := reading.Agent != before.Agent || reading.Activity != before.Activity
 	if moved {
-		err := t.host.store.SaveState(history.TerminalState{
-			Terminal: t.id, At: now.UnixMilli(), Agent: reading.Agent, State: string(reading.Activity), Description: reading.Description, Rule: reading.Rule,
+		err := t.saveState(State{
+			At: now.UnixMilli(), Agent: reading.Agent, State: string(reading.Activity), Description: reading.Description, Rule: reading.Rule,
 		})
 		if err != nil { // whoever waits for the agent should still hear of it
 			slog.Error("cannot store a terminal's state", "terminal", t.id, "err", err)

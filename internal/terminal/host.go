@@ -9,7 +9,6 @@ package terminal
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -17,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"acpbridge/history"
+	"acpbridge/internal/database"
 	"acpbridge/internal/process"
 	"acpbridge/internal/screen"
 	"acpbridge/internal/workspace"
@@ -40,7 +39,7 @@ var ErrNotFound = errors.New("no such terminal")
 // A Host holds the terminals. Its methods are safe for concurrent use.
 type Host struct {
 	workspaces workspace.Roots
-	store      *history.Store
+	db         *database.DB
 	starting   sync.Mutex // held by Create and Close, so that the limit holds and none starts late
 
 	mu        sync.Mutex  // guards the fields below
@@ -50,9 +49,9 @@ type Host struct {
 }
 
 // NewHost returns a host whose terminals start in the given workspaces, and
-// whose changes of state go into store.
-func NewHost(workspaces workspace.Roots, store *history.Store) *Host {
-	return &Host{workspaces: workspaces, store: store, watchers: map[*func(string)]bool{}}
+// whose changes of state go into db.
+func NewHost(workspaces workspace.Roots, db *database.DB) *Host {
+	return &Host{workspaces: workspaces, db: db, watchers: map[*func(string)]bool{}}
 }
 
 // A Spec says what to run in a new terminal. Every field is optional.
@@ -194,16 +193,4 @@ func (h *Host) Close() {
 		closing.Go(t.Close)
 	}
 	closing.Wait()
-}
-
-// maxStates is how many of a terminal's changes of state are returned.
-const maxStates = 1000
-
-// States returns the latest stored changes of a terminal, which may be long gone.
-func (h *Host) States(ctx context.Context, id string) ([]history.TerminalState, error) {
-	states, err := h.store.States(ctx, id, maxStates)
-	if len(states) == 0 && err == nil {
-		_, err = h.Get(id)
-	}
-	return states, err
 }

@@ -1,7 +1,6 @@
-package history
+package database
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -21,30 +20,28 @@ const (
 )
 
 // boundWALLocked keeps reads that overlap without end from growing the write-ahead log.
-func (w *writer) boundWALLocked() {
-	if time.Now().Before(w.nextLook) {
+func (db *DB) boundWALLocked() {
+	if time.Now().Before(db.nextLook) {
 		return
 	}
 	pause := walLook
-	if wal, err := os.Stat(w.path + "-wal"); err == nil && wal.Size() > maxWAL {
-		if emptied, _ := w.emptyWALLocked(); !emptied { // what is committed is safe either way
+	if wal, err := os.Stat(db.path + "-wal"); err == nil && wal.Size() > maxWAL {
+		if emptied, _ := db.emptyWALLocked(); !emptied { // what is committed is safe either way
 			pause = 5 * readerPatience
 		}
 	}
-	w.nextLook = time.Now().Add(pause)
+	db.nextLook = time.Now().Add(pause)
 }
 
 // emptyWALLocked moves the write-ahead log into the database, unless a reader stays in the way.
-func (w *writer) emptyWALLocked() (emptied bool, err error) {
-	ctx := context.Background()
+func (db *DB) emptyWALLocked() (emptied bool, err error) {
 	wait := func(patience time.Duration) error {
-		_, err := w.conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", patience.Milliseconds()))
-		return err
+		return db.tx.pragma(fmt.Sprint("busy_timeout = ", patience.Milliseconds()))
 	}
 	var busy bool
 	err = errors.Join(
 		wait(readerPatience),
-		w.conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int)),
+		db.tx.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int)),
 		wait(lockPatience))
 	return err == nil && !busy, err
 }

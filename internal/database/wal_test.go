@@ -1,17 +1,16 @@
-package history
+package database
 
 import (
 	"context"
 	"database/sql"
 	"os"
-	"strings"
 	"sync"
 	"testing"
 )
 
 // snapshot begins a read, which lasts until it is closed.
-func snapshot(ctx context.Context, s *Store) (*sql.Rows, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT num FROM sessions`)
+func snapshot(ctx context.Context, db *DB) (*sql.Rows, error) {
+	rows, err := db.reader.QueryContext(ctx, `SELECT name FROM sqlite_schema`)
 	if err == nil && !rows.Next() {
 		err = rows.Err()
 	}
@@ -19,21 +18,22 @@ func snapshot(ctx context.Context, s *Store) (*sql.Rows, error) {
 }
 
 func TestReadsThatAlwaysOverlapDoNotGrowTheWAL(t *testing.T) {
-	s, path := newStore(t)
-	log := newLog(t, s, "busy")
+	db, path := newDB(t)
+	check(t, db.Exec(`CREATE TABLE filler (bytes BLOB)`))
 	ctx, stop := context.WithCancel(t.Context())
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer stop()
 	reader.Go(func() {
-		for last, err := snapshot(ctx, s); err == nil; { //nolint:rowserrcheck // snapshot has
+		for last, err := snapshot(ctx, db); err == nil; { //nolint:rowserrcheck // snapshot has
 			ending := last
-			last, err = snapshot(ctx, s) //nolint:rowserrcheck // likewise
+			last, err = snapshot(ctx, db) //nolint:rowserrcheck // likewise
 			ending.Close()
 		}
 	})
-	for seq, size := int64(1), int64(0); seq < 16*maxWAL/MaxText; seq += 8 {
-		check(t, s.Commit(&Batch{Log: log, Entries: chunks(seq, 8, strings.Repeat("x", MaxText))}))
+	const piece = 512 << 10
+	for written, size := 0, int64(0); written < 16*maxWAL; written += piece {
+		check(t, db.Exec(`INSERT INTO filler VALUES (zeroblob(?))`, piece))
 		wal, err := os.Stat(path + "-wal")
 		check(t, err)
 		if wal.Size() < size {
