@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -47,16 +46,9 @@ func (a agent) serves(mode string) bool {
 }
 
 // installedAgents is the one place that knows the providers by name.
-func installedAgents(settings config.Config) ([]agent, error) {
-	key, err := takeSecret(settings.Assistant.APIKeyEnv)
-	if err != nil {
-		return nil, err
-	}
-	if key == "" && settings.Assistant.APIKeyEnv != "" {
-		slog.Warn("the variable that api_key_env names is not set, so the chat model gets no key")
-	}
+func installedAgents(settings config.Config, chatKey string) ([]agent, error) {
 	chat := assistant.Config{
-		BaseURL: settings.Assistant.BaseURL, Model: settings.Assistant.Model, APIKey: key,
+		BaseURL: settings.Assistant.BaseURL, Model: settings.Assistant.Model, APIKey: chatKey,
 		Stall: time.Duration(settings.Assistant.StallSeconds) * time.Second,
 	}
 	codexCLI := codex.New(settings.Codex.Command, nil)

@@ -35,7 +35,7 @@ func completeFlags(cmd *cobra.Command) {
 func completeMode(*cobra.Command, []string, string) (modes []cobra.Completion, _ cobra.ShellCompDirective) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	settings, _ := config.Load(config.DefaultPath())
-	agents, _ := installedAgents(settings)
+	agents, _ := installedAgents(settings, "")
 	for _, a := range agents {
 		for _, p := range a.modes {
 			modes = append(modes, cobra.CompletionWithDesc(p.Mode.ID, p.Mode.Description))

@@ -56,7 +56,7 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 			return err
 		},
 	}
-	cmd.Flags().AddFlagSet(l.FlagSet)
+	l.addTo(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
@@ -146,7 +146,7 @@ func (p plan) examine(file string, mistake error) []checkup.Finding {
 		found = append(found, check.Warned(homeExposed, "name your projects with --workspace, or as workspaces in the config"))
 	}
 	if p.keyMissing {
-		found = append(found, check.Warned("the variable that api_key_env names is not set here, so the chat model gets no key", "export it, here and where Bridge starts"))
+		found = append(found, check.Warned(keyMissing, "export it, here and where Bridge starts"))
 	}
 	return found
 }

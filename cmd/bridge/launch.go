@@ -1,32 +1,44 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 
 	ps "github.com/shirou/gopsutil/v4/process"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"acpbridge/internal/config"
 	"acpbridge/internal/doctor"
 	"acpbridge/internal/workspace"
-	"acpbridge/session"
 )
 
-// A launch is a run of serve that is being planned or examined. It has serve's
-// own flags, so that a new one needs no mention here.
+// A launch is a run of serve, as its flags describe it. Serve carries one out,
+// doctor examines one, and a service repeats one.
 type launch struct {
 	*pflag.FlagSet
 	dir string // the working directory of that run
 }
 
-func newLaunch() launch { return launch{serveCommand(&globals{}).Flags(), absolute(".")} }
+// newLaunch declares the flags. One that takes a `FILE` or a `DIR` is read as a path.
+func newLaunch() launch {
+	flags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	flags.String("listen", "127.0.0.1:9099", "listen on `ADDRESS`")
+	flags.StringArray("workspace", nil, "let sessions work under `DIR`; may be repeated (default: the config's, or the current directory)")
+	flags.String("config", config.DefaultPath(), "read settings from `FILE`")
+	flags.String("mode", "", "start new sessions in the mode `ID` (default: the config's, or \"default\")")
+	flags.String("tls-cert", "", "serve TLS with the PEM certificate in `FILE`")
+	flags.String("tls-key", "", "serve TLS with the PEM private key in `FILE`")
+	flags.String("public-url", "", "put `URL` in pairing links: the address of a proxy or tunnel to this server")
+	flags.Bool("allow-control", false, "give the full token the MCP tools that act, at /mcp")
+	flags.BoolP("verbose", "v", false, "log connections too")
+	return launch{flags, absolute(".")}
+}
+
+func (l launch) addTo(cmd *cobra.Command) {
+	cmd.Flags().AddFlagSet(l.FlagSet)
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+}
 
 // launchOf reads the flags of a running server.
 func launchOf(pid int) (launch, error) {
@@ -61,6 +73,8 @@ func (l launch) values(name string) []string {
 
 func (l launch) value(name string) string { return l.values(name)[0] }
 
+func (l launch) on(name string) bool { return l.value(name) == "true" }
+
 // arguments returns the flags that were given, in a form that means the same in any directory.
 func (l launch) arguments() (args []string) {
 	l.VisitAll(func(flag *pflag.Flag) {
@@ -76,59 +90,6 @@ func (l launch) arguments() (args []string) {
 func (l launch) front() doctor.Front {
 	return doctor.Front{Listen: l.value("listen"), CertFile: l.value("tls-cert"), KeyFile: l.value("tls-key"), PublicURL: l.value("public-url")}
 }
-
-// A plan is what a launch would come to.
-type plan struct {
-	settings   config.Config
-	agents     []agent
-	keyMissing bool // whether api_key_env names a variable that is not set
-	mode       string
-	workspaces workspace.Roots
-}
-
-// plan refuses the settings that serve would. With an error, it returns as much as it has learnt.
-func (l launch) plan() (p plan, err error) {
-	if p.settings, err = config.Load(l.value("config")); err != nil {
-		return p, err
-	}
-	key := p.settings.Assistant.APIKeyEnv
-	p.keyMissing = key != "" && strings.TrimSpace(os.Getenv(key)) == ""
-	if p.agents, err = installedAgents(p.settings); err != nil {
-		return p, err
-	}
-	dirs := l.values("workspace")
-	if len(dirs) == 0 {
-		dirs = p.settings.Workspaces
-	}
-	if len(dirs) == 0 {
-		dirs = []string{l.dir}
-	}
-	if p.workspaces, err = workspace.NewRoots(dirs...); err != nil {
-		err = fmt.Errorf("workspace: %w", err)
-	}
-	modes := map[string]bool{}
-	for _, a := range p.agents {
-		for _, provider := range a.modes {
-			modes[provider.Mode.ID] = true
-		}
-	}
-	p.mode = cmp.Or(strings.ToLower(l.value("mode")), p.settings.Mode, p.agents[0].modes[0].Mode.ID)
-	access := cmp.Or(session.Access(p.settings.Access), session.Confined)
-	return p, errors.Join(err, among("mode", p.mode, slices.Sorted(maps.Keys(modes))...),
-		among("access", access, session.ReadOnly, session.Confined, session.Workspace, session.Full))
-}
-
-func among[T ~string](what string, value T, known ...T) error {
-	if slices.Contains(known, value) {
-		return nil
-	}
-	return fmt.Errorf("the %s %q is none of %v", what, value, known)
-}
-
-// homeExposed is what is wrong if [plan.holdsHome].
-const homeExposed = "a workspace holds your home directory, so an agent that works there can read ~/.ssh and your logins"
-
-func (p plan) holdsHome() bool { return p.workspaces.Contain(workspace.Resolve(absolute("~"))) }
 
 // ownPath returns this program's absolute path. If it was run by a link, that is
 // the link's, which an upgrade may point elsewhere.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -20,7 +18,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"acpbridge/history"
-	"acpbridge/internal/config"
 	"acpbridge/internal/database"
 	"acpbridge/internal/datadir"
 	"acpbridge/internal/notify"
@@ -33,16 +30,8 @@ import (
 	"acpbridge/web"
 )
 
-type serveFlags struct {
-	listen, config, mode string
-	publicURL            string
-	cert, key            string
-	workspaces           []string
-	verbose, control     bool
-}
-
 func serveCommand(g *globals) *cobra.Command {
-	var f serveFlags
+	l := newLaunch()
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the server",
@@ -55,47 +44,43 @@ start; BRIDGE_TOKEN replaces it. Whoever has the token can run any command as yo
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			level := slog.LevelInfo
-			if f.verbose {
+			if l.on("verbose") {
 				level = slog.LevelDebug
 			}
 			slog.SetDefault(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			context.AfterFunc(ctx, stop) // a second signal ends the program at once
-			return serve(ctx, cmd.OutOrStdout(), g.dir(), f)
+			return serve(ctx, cmd.OutOrStdout(), g.dir(), l)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:9099", "listen on `ADDRESS`")
-	flags.StringArrayVar(&f.workspaces, "workspace", nil, "let sessions work under `DIR`; may be repeated (default: the config's, or the current directory)")
-	flags.StringVar(&f.config, "config", config.DefaultPath(), "read settings from `FILE`")
-	flags.StringVar(&f.mode, "mode", "", "start new sessions in the mode `ID` (default: the config's, or \"default\")")
-	flags.StringVar(&f.cert, "tls-cert", "", "serve TLS with the PEM certificate in `FILE`")
-	flags.StringVar(&f.key, "tls-key", "", "serve TLS with the PEM private key in `FILE`")
-	flags.StringVar(&f.publicURL, "public-url", "", "put `URL` in pairing links: the address of a proxy or tunnel to this server")
-	flags.BoolVar(&f.control, "allow-control", false, "give the full token the MCP tools that act, at /mcp")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log connections too")
-	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	l.addTo(cmd)
 	return cmd
 }
 
-func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (err error) {
-	settings, err := config.Load(absolute(f.config))
+func serve(ctx context.Context, out io.Writer, dir datadir.Dir, l launch) (err error) {
+	p, err := l.plan()
 	if err != nil {
 		return err
+	}
+	if p.keyMissing {
+		slog.Warn(keyMissing)
+	}
+	if p.holdsHome() {
+		slog.Warn(homeExposed + "; name a project with --workspace")
 	}
 	unlock, err := dir.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	listener, err := server.Listen(ctx, f.listen, optionalPath(f.cert), optionalPath(f.key))
+	listener, err := server.Listen(ctx, l.value("listen"), l.value("tls-cert"), l.value("tls-key"))
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	front := server.Config{Page: web.Handler(), Scratch: dir.Scratch(), Control: f.control, Version: version()}
-	if front.Address, err = listener.Address(f.publicURL); err != nil {
+	front := server.Config{Page: web.Handler(), Scratch: dir.Scratch(), Control: l.on("allow-control"), Version: version()}
+	if front.Address, err = listener.Address(l.value("public-url")); err != nil {
 		return err
 	}
 	tokenSource, err := takeTokens(dir, &front)
@@ -116,24 +101,16 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 	if front.Devices, err = pairing.Open(ctx, db); err != nil {
 		return err
 	}
-	agents, err := installedAgents(settings)
+	hub, err := session.Open(ctx, store, p.hubConfig(string(dir), l.value("config"), l.value("tls-key")))
 	if err != nil {
 		return err
-	}
-	hubConfig := f.hubConfig(settings, dir, agents)
-	hub, err := session.Open(ctx, store, hubConfig)
-	if err != nil {
-		return err
-	}
-	if workspace.Roots(hub.Workspaces()).Contain(workspace.Resolve(absolute("~"))) {
-		slog.Warn(homeExposed + "; name a project with --workspace")
 	}
 	front.Hub, front.Terminals = hub, terminal.NewHost(hub.Workspaces(), db)
-	for _, a := range agents {
+	for _, a := range p.agents {
 		front.Agents = append(front.Agents, a.public())
 	}
 	front.Notifier, err = notify.Open(ctx, notify.Config{
-		DB: db, Hub: hub, Terminals: front.Terminals, Devices: front.Devices, Webhook: settings.Notify.Webhook, Page: front.Address.Remote(),
+		DB: db, Hub: hub, Terminals: front.Terminals, Devices: front.Devices, Webhook: p.settings.Notify.Webhook, Page: front.Address.Remote(),
 	})
 	if err != nil {
 		hub.Close()
@@ -148,7 +125,7 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 		return err
 	}
 
-	fmt.Fprintf(out, "Bridge is listening on %s\n  Token       %s\n  Workspaces  %s\n", listener.URL(), tokenSource, strings.Join(hubConfig.Workspaces, ", "))
+	fmt.Fprintf(out, "Bridge is listening on %s\n  Token       %s\n  Workspaces  %s\n", listener.URL(), tokenSource, strings.Join(p.workspaces, ", "))
 	fmt.Fprintf(out, "  Connect     an ACP client to that URL with the token, or run: %s\n", askExample(dir))
 	var banner sync.WaitGroup
 	defer banner.Wait()
@@ -163,27 +140,6 @@ func serve(ctx context.Context, out io.Writer, dir datadir.Dir, f serveFlags) (e
 		fmt.Fprintln(out, "Ready. Ctrl-C stops it.")
 	})
 	return listener.Serve(ctx, handler)
-}
-
-func (f serveFlags) hubConfig(settings config.Config, dir datadir.Dir, agents []agent) session.Config {
-	c := session.Config{
-		Workspaces: settings.Workspaces, Trusted: settings.TrustedWorkspaces, Readable: settings.ReadPaths,
-		Hidden: []string{string(dir), absolute(f.config), filepath.Dir(config.DefaultPath())},
-		Mode:   cmp.Or(strings.ToLower(f.mode), settings.Mode), Access: session.Access(settings.Access), Network: settings.Network,
-	}
-	if f.key != "" {
-		c.Hidden = append(c.Hidden, absolute(f.key))
-	}
-	if len(f.workspaces) > 0 || len(c.Workspaces) == 0 {
-		c.Workspaces = []string{absolute(".")}
-	}
-	for i, dir := range f.workspaces {
-		c.Workspaces = append(c.Workspaces[:i], absolute(dir))
-	}
-	for _, a := range agents {
-		c.Providers = append(c.Providers, a.modes...)
-	}
-	return c
 }
 
 // takeTokens sets the server's tokens, and says where a person finds the main one.
@@ -201,13 +157,6 @@ func takeTokens(dir datadir.Dir, c *server.Config) (source string, err error) {
 // takeSecret removes a variable from the environment, so that no child inherits it.
 func takeSecret(name string) (string, error) {
 	return strings.TrimSpace(os.Getenv(name)), os.Unsetenv(name)
-}
-
-func optionalPath(path string) string {
-	if path == "" {
-		return ""
-	}
-	return absolute(path)
 }
 
 // askExample returns a command that reaches this server from another terminal.

@@ -56,7 +56,7 @@ running turns. No token or API key is written into the unit.`,
 			return installService(cmd.Context(), cmd.OutOrStdout(), g.dir(), l)
 		},
 	}
-	cmd.Flags().AddFlagSet(l.FlagSet)
+	l.addTo(cmd)
 	return cmd
 }
 

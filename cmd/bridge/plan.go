@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"acpbridge/internal/config"
+	"acpbridge/internal/workspace"
+	"acpbridge/session"
+)
+
+// A plan is what a launch comes to, with its config and the defaults.
+type plan struct {
+	settings   config.Config
+	agents     []agent
+	keyMissing bool // whether api_key_env names a variable that is not set
+	mode       string
+	workspaces workspace.Roots
+}
+
+// plan refuses settings that cannot be served. With an error, it returns as much as it has learnt.
+func (l launch) plan() (p plan, err error) {
+	if p.settings, err = config.Load(l.value("config")); err != nil {
+		return p, err
+	}
+	key, err := takeSecret(p.settings.Assistant.APIKeyEnv)
+	if err != nil {
+		return p, err
+	}
+	p.keyMissing = key == "" && p.settings.Assistant.APIKeyEnv != ""
+	if p.agents, err = installedAgents(p.settings, key); err != nil {
+		return p, err
+	}
+	dirs := l.values("workspace")
+	if len(dirs) == 0 {
+		dirs = p.settings.Workspaces
+	}
+	if len(dirs) == 0 {
+		dirs = []string{l.dir}
+	}
+	if p.workspaces, err = workspace.NewRoots(dirs...); err != nil {
+		err = fmt.Errorf("workspace: %w", err)
+	}
+	modes := map[string]bool{}
+	for _, a := range p.agents {
+		for _, provider := range a.modes {
+			modes[provider.Mode.ID] = true
+		}
+	}
+	p.mode = cmp.Or(strings.ToLower(l.value("mode")), p.settings.Mode, p.agents[0].modes[0].Mode.ID)
+	access := cmp.Or(session.Access(p.settings.Access), session.Confined)
+	return p, errors.Join(err, among("mode", p.mode, slices.Sorted(maps.Keys(modes))...),
+		among("access", access, session.ReadOnly, session.Confined, session.Workspace, session.Full))
+}
+
+func among[T ~string](what string, value T, known ...T) error {
+	if slices.Contains(known, value) {
+		return nil
+	}
+	return fmt.Errorf("unknown %s %q; choose one of %q", what, value, known)
+}
+
+// What may be wrong with a plan that can still be served.
+const (
+	homeExposed = "a workspace holds your home directory, so an agent that works there can read ~/.ssh and your logins"
+	keyMissing  = "the variable that api_key_env names is not set, so the chat model gets no key"
+)
+
+func (p plan) holdsHome() bool { return p.workspaces.Contain(workspace.Resolve(absolute("~"))) }
+
+// hubConfig returns the hub's part of the plan. Secrets are the paths, if not
+// empty, that a confined agent must not read even inside a workspace.
+func (p plan) hubConfig(secrets ...string) session.Config {
+	c := session.Config{
+		Workspaces: p.workspaces, Trusted: p.settings.TrustedWorkspaces, Readable: p.settings.ReadPaths,
+		Hidden: append(slices.DeleteFunc(secrets, func(path string) bool { return path == "" }), filepath.Dir(config.DefaultPath())),
+		Mode:   p.mode, Access: session.Access(p.settings.Access), Network: p.settings.Network,
+	}
+	for _, a := range p.agents {
+		c.Providers = append(c.Providers, a.modes...)
+	}
+	return c
+}
