@@ -10,6 +10,7 @@ import (
 
 	"acpbridge/agents"
 	"acpbridge/history"
+	"acpbridge/internal/watchers"
 	"acpbridge/internal/workspace"
 )
 
@@ -97,10 +98,11 @@ func (h *Hub) List(ctx context.Context, dir, cursor string) (page []Info, next s
 
 // A board shows how the sessions in use stand, and tells watchers of changes.
 type board struct {
+	activity watchers.Set[string] // of any change, by the session's id
+
 	mu      sync.Mutex // guards the fields below, and each watch's changed
 	current map[string]Info
 	watches map[*Watch]bool
-	closer  map[*func(id string)]bool // those who watch activity too
 	events  events
 }
 
@@ -120,9 +122,7 @@ func (b *board) publish(info Info, open openWork) {
 		return
 	}
 	b.current[info.ID] = info
-	for changed := range b.closer {
-		(*changed)(info.ID)
-	}
+	b.activity.Tell(info.ID)
 	if before.Doing = info.Doing; reflect.DeepEqual(before, info) {
 		return
 	}
@@ -192,16 +192,5 @@ func (w *Watch) Close() {
 // WatchActivity calls changed, which must not block, whenever anything in a
 // session's [Info] changes, until stop is called.
 func (h *Hub) WatchActivity(changed func(id string)) (stop func()) {
-	b := &h.board
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.closer == nil {
-		b.closer = map[*func(string)]bool{}
-	}
-	b.closer[&changed] = true
-	return func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		delete(b.closer, &changed)
-	}
+	return h.board.activity.Add(changed)
 }

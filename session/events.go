@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"acpbridge/acp"
+	"acpbridge/internal/watchers"
 )
 
 // An Event is a moment at which a session may need a person: an approval has
@@ -19,15 +20,7 @@ type Event struct {
 // events are never merged. Only what this hub runs causes one: a turn that is
 // recovered, imported, dropped from the queue or a command of Bridge's own does not.
 func (h *Hub) WatchEvents(happened func(Event)) (stop func()) {
-	b := &h.board
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.events.watchers = append(b.events.watchers, &happened)
-	return func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		b.events.watchers = slices.DeleteFunc(b.events.watchers, func(w *func(Event)) bool { return w == &happened })
-	}
+	return h.board.events.Add(happened)
 }
 
 // openWork is what a session has under way. Only its owner may look inside.
@@ -41,8 +34,8 @@ func (o *owner) openWork() openWork { return openWork{o.running, slices.Clone(o.
 // events finds the events between one commit of a session and the next. It misses
 // no turn, since a turn runs only after the commit that shows it as running.
 type events struct {
-	watchers []*func(Event)
-	open     map[string]openWork // by session, while there is any
+	watchers.Set[Event]
+	open map[string]openWork // by session, while there is any
 }
 
 // advance runs in the session's owner.
@@ -57,18 +50,12 @@ func (e *events) advance(info Info, now openWork) {
 		e.open[info.ID] = now
 	}
 	if t := before.turn; t != nil && t != now.turn && !t.isCommand() {
-		e.tell(Event{Session: info, Turn: new(t.public())})
+		e.Tell(Event{Session: info, Turn: new(t.public())})
 	}
 	for _, a := range now.approvals {
 		if n := len(before.approvals); n == 0 || a.seq > before.approvals[n-1].seq {
-			e.tell(Event{Session: info, Approval: new(a.Approval)})
+			e.Tell(Event{Session: info, Approval: new(a.Approval)})
 		}
-	}
-}
-
-func (e *events) tell(event Event) {
-	for _, happened := range e.watchers {
-		(*happened)(event)
 	}
 }
 

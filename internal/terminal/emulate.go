@@ -132,5 +132,5 @@ func (t *Terminal) publish(reading agents.Reading, also func(*Info)) {
 		}
 		also(info)
 	})
-	t.host.changed(t.id)
+	t.host.watchers.Tell(t.id)
 }

@@ -19,6 +19,7 @@ import (
 	"acpbridge/internal/database"
 	"acpbridge/internal/process"
 	"acpbridge/internal/screen"
+	"acpbridge/internal/watchers"
 	"acpbridge/internal/workspace"
 )
 
@@ -41,17 +42,17 @@ type Host struct {
 	workspaces workspace.Roots
 	db         *database.DB
 	starting   sync.Mutex // held by Create and Close, so that the limit holds and none starts late
+	watchers   watchers.Set[string]
 
 	mu        sync.Mutex  // guards the fields below
 	terminals []*Terminal // oldest first
-	watchers  map[*func(id string)]bool
 	closed    bool
 }
 
 // NewHost returns a host whose terminals start in the given workspaces, and
 // whose changes of state go into db.
 func NewHost(workspaces workspace.Roots, db *database.DB) *Host {
-	return &Host{workspaces: workspaces, db: db, watchers: map[*func(string)]bool{}}
+	return &Host{workspaces: workspaces, db: db}
 }
 
 // A Spec says what to run in a new terminal. Every field is optional.
@@ -102,7 +103,7 @@ func (h *Host) Create(spec Spec) (*Terminal, error) {
 	h.terminals = append(h.terminals, t)
 	h.mu.Unlock()
 	t.start()
-	h.changed(t.id)
+	h.watchers.Tell(t.id)
 	return t, nil
 }
 
@@ -158,29 +159,14 @@ func (h *Host) Get(id string) (*Terminal, error) {
 // Watch calls changed, which must not block, whenever a terminal is created or
 // closed or its [Info] changes, until stop is called.
 func (h *Host) Watch(changed func(id string)) (stop func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.watchers[&changed] = true
-	return func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		delete(h.watchers, &changed)
-	}
-}
-
-func (h *Host) changed(id string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for watcher := range h.watchers {
-		(*watcher)(id)
-	}
+	return h.watchers.Add(changed)
 }
 
 func (h *Host) remove(t *Terminal) {
 	h.mu.Lock()
 	h.terminals = slices.DeleteFunc(h.terminals, func(other *Terminal) bool { return other == t })
 	h.mu.Unlock()
-	h.changed(t.id)
+	h.watchers.Tell(t.id)
 }
 
 // Close ends every terminal, and waits until their programs are gone.

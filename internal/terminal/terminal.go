@@ -166,7 +166,7 @@ func (t *Terminal) Tag(tags []string) error {
 	tags, err := cleanTags(tags)
 	if err == nil {
 		t.edit(func(info *Info) { info.Tags = tags })
-		t.host.changed(t.id)
+		t.host.watchers.Tell(t.id)
 	}
 	return err
 }
