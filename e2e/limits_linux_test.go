@@ -3,6 +3,9 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"net"
+	"net/url"
+	"os"
 	"strings"
 	"testing"
 
@@ -114,4 +117,22 @@ func TestLimitsOfConnectionsAndAgents(t *testing.T) {
 	_, err := client.Target{Server: datadir.Server{URL: b.url}, Token: b.token}.Dial(b.ctx)
 	contains(t, fmt.Sprint(err), "limit of 1024 connections")
 	c.Must("_bridge/ping", nil, nil)
+}
+
+func TestLimitOfStrangers(t *testing.T) {
+	b := setUp(t).startCapped(200 * mib)
+	s := b.dial().New(b.work)
+	address, err := url.Parse(b.url)
+	must(t, err)
+	for range 2500 {
+		stranger, err := net.Dial("tcp", address.Host)
+		must(t, err)
+		defer stranger.Close()
+	}
+	s.Prompt("A client that was there before is served.")
+	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", b.server.Process.Pid))
+	must(t, err)
+	if len(open) > 2100 {
+		t.Errorf("the server has %d descriptors open", len(open))
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"syscall"
 	"time"
+
+	"golang.org/x/net/netutil"
 )
 
 const (
@@ -17,6 +19,9 @@ const (
 	requestLimit = 10 * time.Second
 	// maxHeaderBytes is ample for a token, and bounds what a stranger can make Bridge hold.
 	maxHeaderBytes = 32 << 10
+	// maxAccepted counts strangers too, who could else use up the descriptors
+	// that agents and the database need. Further connections wait their turn.
+	maxAccepted = 2 * maxConnections
 )
 
 // A Listener is a bound port, with or without TLS.
@@ -46,6 +51,7 @@ func Listen(ctx context.Context, address, certFile, keyFile string) (*Listener, 
 	if err != nil {
 		return nil, err
 	}
+	l.Listener = netutil.LimitListener(l.Listener, maxAccepted)
 	if l.tls != nil {
 		l.Listener = tls.NewListener(l.Listener, l.tls)
 	} else if !l.address().IP.IsLoopback() {

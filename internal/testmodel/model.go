@@ -27,7 +27,6 @@ type Step struct {
 	call          *call
 	wait          <-chan struct{}
 	status        int
-	drop          bool
 }
 
 type file struct{ path, content string }
@@ -63,9 +62,6 @@ func Wait(c <-chan struct{}) Step { return Step{wait: c} }
 
 // Hang pauses the stream until the agent hangs up.
 func Hang() Step { return Wait(make(chan struct{})) }
-
-// Drop ends the stream without finishing it.
-func Drop() Step { return Step{drop: true} }
 
 // Fail answers with an HTTP error. It must be a reply's only step.
 func Fail(status int) Step { return Step{status: status} }
@@ -176,17 +172,14 @@ func (m *Model) serve(begin func(*stream) dialect) http.HandlerFunc {
 		w.Header().Set("Content-Type", "text/event-stream")
 		d := begin(&stream{model: m, w: w})
 		for _, step := range reply {
-			switch {
-			case step.drop:
-				return
-			case step.wait == nil:
+			if step.wait == nil {
 				d.play(step)
-			default:
-				select {
-				case <-step.wait:
-				case <-r.Context().Done():
-					return
-				}
+				continue
+			}
+			select {
+			case <-step.wait:
+			case <-r.Context().Done():
+				return
 			}
 		}
 		d.finish()
