@@ -47,9 +47,10 @@ linters:
             - { pkg: acpbridge/internal/server, desc: session is below the server }
         internal:
           files: ["**/internal/**/*.go", "!$test"]
-          deny:
-            - { pkg: acpbridge/providers, desc: only cmd/bridge names a provider }
-            - { pkg: acpbridge/internal/server, desc: only cmd/bridge is above the server }
+          deny: [{ pkg: acpbridge/providers, desc: only cmd/bridge names a provider }]
+        server:
+          files: ["**/internal/**/*.go", "!**/internal/doctor/*.go", "!$test"]
+          deny: [{ pkg: acpbridge/internal/server, desc: only cmd/bridge and the doctor are above the server }]
         providers:
           files: ["**/providers/**/*.go", "!$test"]
           deny:

@@ -25,7 +25,9 @@ func offering(token string) map[string]func(path string) (string, *websocket.Dia
 		"subprotocol": func(path string) (string, *websocket.DialOptions) {
 			return path, &websocket.DialOptions{Subprotocols: []string{"acp.v1", "bearer." + token}, HTTPHeader: http.Header{"Origin": {"https://elsewhere.example"}}}
 		},
-		"URL": func(path string) (string, *websocket.DialOptions) { return path + "?token=" + token, nil },
+		"URL": func(path string) (string, *websocket.DialOptions) {
+			return path + "?token=" + token, &websocket.DialOptions{}
+		},
 	}
 }
 
