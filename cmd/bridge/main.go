@@ -57,11 +57,18 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(&g), askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g),
-		labelCommand(&g), backupCommand(&g),
-		runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand(),
-		pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g),
-		serviceCommand(&g), doctorCommand(&g), versionCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("The server", serveCommand(&g), serviceCommand(&g), doctorCommand(&g), backupCommand(&g))
+	group("Clients", pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g))
+	group("Sessions", askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g), labelCommand(&g))
+	group("Terminals", runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand())
+	root.AddCommand(versionCommand())
 	completeFlags(root)
 	return root
 }
