@@ -9,6 +9,8 @@ const (
 	claudeBusy   = `\A[◐◑◒◓\x{2800}-\x{28ff}] `
 	// claudeBanner matches its name beside the logo, and not as an answer would indent it.
 	claudeBanner = `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]{4,})?Claude Code v(?P<version>[\d.]+)`
+	// claudeText matches an answer, even if it has no words yet or its start has scrolled away.
+	claudeText = `\A(?:[●⏺](?: |\z)|  )`
 	// claudeCall matches a call whose entry shows that it has not ended.
 	claudeCall = `\A[●⏺ ] (?P<what>\w+\([^\n]*)(?:\z|(?s:.*)\n +(?:⎿[ \x{a0}]+Running…|\(?ctrl\+b to run|\(\d+s\)\z))|\A[●⏺ ] (?P<what>[^\n·]*)[^\n]*(?s:.*)\n +⎿[ \x{a0}]+\$ `
 )
@@ -23,7 +25,7 @@ var claude = &Detector{
 	layout: layout{
 		composer: regexp.MustCompile(`\A[╭─]─{3}[^\n]*\n(?:(?:│ )?[❯>!](?:[ \x{a0}]|$)|  Showing detailed transcript)`),
 		footer:   regexp.MustCompile(`^[╰─]─{3}`),
-		queued:   regexp.MustCompile(`\n  ⎿[ \x{a0}]+Queued\b`),
+		queued:   regexp.MustCompile(`\n  (?:⎿[ \x{a0}]+Queued\b|ctrl\+\S+ (?:ctrl\+\S+ )?to send)`),
 		chrome:   regexp.MustCompile(`^[╭─]─{3}| /effort$`),
 		// The dot of a call that is running blinks, and one that is over is folded, as in "Read 2 files".
 		entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running |[A-Z][a-z]+ (?:for )?\d+ ?[a-z])`),
@@ -48,19 +50,21 @@ var claude = &Detector{
 		{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, question))},
 		{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
 		{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
+		// A call that has ended looks the same until the next entry comes.
+		{"status-thinking", 68, Processing, when(in(latest, claudeStatus), in(latest, `\A[^\n]*[(·] ?thinking\b`))},
 		{"call-running", 66, ToolUse, when(in(previous, claudeCall), in(latest, claudeStatus))},
 		{"call-scrolled", 65, ToolUse, when(in(previous, `\(ctrl\+b to run[^)]*\)\z`), in(latest, claudeStatus))},
 		{"status-tool", 64, ToolUse, when(in(latest, `\A(?:[·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )?(?P<what>(?:Running|Executing):[^\n]*)`))},
 		// Today's verb is random, and stays the same all turn; only under the old spinner does it mean anything.
 		{"status-writing", 62, Generating, when(in(latest, `\A(?:[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] )?(?P<what>(?:Writing|Coding|Channelling|Generating|Editing)\b[^\n(]*)`))},
-		{"first-paragraph", 61, Generating, when(in(previous, `\A[●⏺] [^\n(…]*(?:\n  [^ ⎿][^\n]*)*\z`), in(latest, claudeStatus))}, // the busy line stays until it ends
+		{"first-paragraph", 61, Generating, when(in(previous, `\A[●⏺](?: [^\n(…]*(?:\n  [^ ⎿][^\n]*)*)?\z`), in(latest, claudeStatus))}, // the busy line stays until it ends
 		{"status", 60, Processing, when(in(latest, claudeStatus))},
 		{"bare-status", 58, Processing, when(in(latest, `\A(?P<what>(?:Thinking|Processing|Analyzing|Reading)\b[^\n(]*)`))},
 		{"bare-call", 56, ToolUse, when(in(dialog, `(?:\A|\n)(?:[●⏺] )?(?P<what>[A-Z]\w+\([^\n]*)(?:\n +⎿[ \x{a0}]+Running…[^\n]*)?\z`))},
 		// While text streams there is no busy line, and with a draft typed no hint in the footer either.
-		{"streaming", 50, Generating, when(in(footer, `esc to interrupt`), in(latest, `\A[●⏺] |\A  `))},
-		{"streaming-title", 49, Generating, when(in(title, `\A[◐◑◒◓] `), in(latest, `\A[●⏺] |\A  `))},
-		{"streaming-reported", 48, Generating, when(in(report, `state=working.*app=claude`), in(latest, `\A[●⏺] |\A  `))},
+		{"streaming", 50, Generating, when(in(footer, `esc to interrupt`), in(latest, claudeText))},
+		{"streaming-title", 49, Generating, when(in(title, `\A[◐◑◒◓] `), in(latest, claudeText))},
+		{"streaming-reported", 48, Generating, when(in(report, `state=working.*app=claude`), in(latest, claudeText))},
 		{"footer-busy", 42, Processing, when(in(footer, `esc to interrupt`))},
 		{"title-busy", 41, Processing, when(in(title, claudeBusy))},
 		{"reported-working", 40, Processing, when(in(report, `state=working.*app=claude`))},

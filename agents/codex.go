@@ -11,6 +11,10 @@ const (
 	// and its text. The hollow bullet starts no other line.
 	codexStatus = `\A(?:[•◦] )?(?P<what>(?:\S[^\n]*?)?) ?\(\d+[hms](?: \d+[ms])*(?: •| ?…)|\A◦ (?P<what>[^\n]*)|\A• (?P<what>(?:Working|Preparing)\b[^\n.]{0,30}\.{0,3})\z`
 	codexBusy   = `\A[\x{2800}-\x{28ff}] `
+	// codexCut matches a status line with no room for its time, if the title is busy.
+	codexCut = `\A• (?P<what>[^\n]*…)\z`
+	// codexCall matches a call that has not ended.
+	codexCall = `\A[•◦] (?P<what>(?:Running|Calling|Exploring|Searching)\b[^\n]*)`
 	// codexCommand matches a command and the start of the next line. An answer may
 	// begin with the same verb, but it ends like a sentence or wraps with no gutter.
 	codexCommand = `(?P<what>[^\n]*(?:[^.:!\n]|\W\.))(?:\n(?:[•◦✔] |  [└│]|    |  Would you like|\z)|\z)`
@@ -55,11 +59,12 @@ var codex = &Detector{
 		{"reported-idle", 81, Idle, when(in(report, `state=(?:idle|done|error).*app=codex`))},
 		{"turn-over", 80, Idle, when(in(latest, `\n  Worked for \d[^\n]*\z`), in(title, `\A(?:[^\x{2800}-\x{28ff}]|\z)`))},
 		{"command-running", 66, ToolUse, when(in(latest, codexStatus), in(latest, `\A[^\n]*\) · \d+ back`))},
-		{"command-entry", 65, ToolUse, when(in(previous, `\A[•◦] (?P<what>(?:Running|Calling|Exploring|Searching)\b[^\n]*)`), in(previous, `\A`+codexCommand), in(latest, codexStatus))},
+		{"command-entry", 65, ToolUse, when(in(previous, codexCall), in(previous, `\A`+codexCommand), in(latest, codexStatus))},
 		{"status-tool", 64, ToolUse, when(in(latest, codexStatus), in(latest, `\A[^\n(]*\b(?i:tools?|executing|running)\b`))},
+		{"command-entry-cut", 63, ToolUse, when(in(previous, codexCall), in(previous, `\A`+codexCommand), in(title, codexBusy), in(latest, codexCut))},
 		{"status-writing", 62, Generating, when(in(latest, codexStatus), in(latest, `\A[^\n(]*\b(?i:writing|generating|creating)\b`))},
 		{"status", 60, Processing, when(in(latest, codexStatus))},
-		{"status-cut", 58, Processing, when(in(title, codexBusy), in(latest, `\A• (?P<what>[^\n]*…)\z`))},
+		{"status-cut", 58, Processing, when(in(title, codexBusy), in(latest, codexCut))},
 		{"bare-status-tool", 56, ToolUse, when(in(dialog, `(?:\A|\n)[•◦] (?P<what>[^\n]*\b(?i:tools?|executing|running)\b[^\n]*)\z`))},
 		{"bare-status-writing", 54, Generating, when(in(dialog, `(?:\A|\n)[•◦] (?P<what>[^\n]*\b(?i:writing|generating|creating)\b[^\n]*)\z`))},
 		{"after-edit", 52, Processing, when(in(title, codexBusy), in(latest, `\A• (?:Edited|Added|Deleted) [^\n]*\(\+\d`))},
@@ -82,7 +87,7 @@ var codex = &Detector{
 		in(whole, `(?m)^│? *Context window: +(?P<context>\d+)% left`),
 	),
 	tools: []tool{
-		{"Shell", regexp.MustCompile(`^[•◦] (?:Running|Ran) ` + codexCommand)},
+		{"Shell", regexp.MustCompile(`^[•◦] (?:Running|Ran|Exited \(status \d+\)) ` + codexCommand)},
 		{"Edit", regexp.MustCompile(`^• (?:Edited|Added|Deleted) (?P<what>.+) \(\+\d`)},
 		{"", regexp.MustCompile(`^[•◦] Call(?:ing|ed) (?P<name>[\w.-]+)\((?P<what>.*)`)},
 		{"", regexp.MustCompile(`^  └ (?P<name>Read|List|Search) (?P<what>.+)`)},

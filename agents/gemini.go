@@ -7,6 +7,8 @@ const (
 	// whatever Gemini does, unless a thought has a subject.
 	geminiStatus = `\A ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (?P<what>[^\n]*?)(?: \(esc|  |\n|\z)`
 	geminiBusy   = `\A✦ `
+	// geminiArgument matches what a call is about, without the words that change when it ends.
+	geminiArgument = `(?:Writing to )?(?P<what>[^│→\n]*)`
 )
 
 // Gemini returns the detector of Gemini CLI, whose name is "gemini".
@@ -50,5 +52,9 @@ var gemini = &Detector{
 		in(footer, `(?P<context>\d+)% context left`),
 		in(dialog, `gemini --resume (?P<session>`+uuid+`)`),
 	),
-	tools: []tool{{"", regexp.MustCompile(`^[│ ] [✓⊶⊷?✗x] +(?P<name>[A-Z]\w+) +(?P<what>[^│\n]*)`)}},
+	tools: []tool{
+		// A narrow dialog leaves no space after the name of a tool that asks.
+		{"", regexp.MustCompile(`^│ \? +(?P<name>Shell|WriteFile|Edit|WebFetch) *` + geminiArgument)},
+		{"", regexp.MustCompile(`^[│ ] [✓⊶⊷?✗x] +(?P<name>[A-Z]\w+) +` + geminiArgument)},
+	},
 }

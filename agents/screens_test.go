@@ -26,6 +26,9 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"an answer whose start has scrolled away", "⠴ app", "  and so on" + codexToday, "codex/streaming", ""},
 		{"a call whose start has scrolled away", "◐ Claude Code", "     (ctrl+b to run in background)\n✽ Waddling… (2s)" + claudePrompt, "claude/call-scrolled", "Waddling…"},
 		{"an answer's first paragraph", "◐ Claude Code", "● I see\n  that\n✽ Waddling… (2s)" + claudePrompt, "claude/first-paragraph", "Waddling…"},
+		{"an answer with no words yet", "◐ Claude Code", "●\n❯ Next\n  ctrl+x ctrl+s to send now\n✽ Waddling… (2s)" + claudePrompt, "claude/first-paragraph", "Waddling…"},
+		{"a thought after a call", "◐ Claude Code", "● Running make\n  ⎿  $ make\n✽ Waddling… (9s · ↓ 15 tokens · thinking)" + claudePrompt, "claude/status-thinking", "Waddling…"},
+		{"a command above a status that is cut", "⠴ app", "◦ Running make\n  └ ok\n• A hook may be waiting. (…" + codexToday, "codex/command-entry-cut", "Running make"},
 		{"a folded call", "◐ Claude Code", "● I see.\n  Ran 1 shell command\n✽ Waddling… (2s)" + claudePrompt, "claude/status", "Waddling…"},
 		{"no status after an edit", "⠴ app", "• Added a.md (+1 -0)\n     1 +text" + codexToday, "codex/after-edit", ""},
 		{"a hint under long output", "✦  Working… (app)", "╭────╮\n│ ⊷  Shell make │\n╰────╯\nPress Ctrl+O to show more lines\n ⠏ Thinking... (esc to cancel, 1s)" + geminiPrompt, "gemini/call-running", "Shell make"},
@@ -117,12 +120,26 @@ func TestEachCallCountsOnceAndARepeatedOneAgain(t *testing.T) {
 	var got Reading
 	for _, transcript := range []string{
 		"• Running the tes", "• Running the tests now.\n• Running go test\n  │ ./...\n", test, test + edit, test, test + edit, test + edit + test,
-		edit + test + "• Ran them twice, and all\n  is well\n", "", test,
+		edit + test + "• Ran them twice, and all\n  is well\n", "", test, test + "• Exited (status 1) false\n  └ (no output)\n",
 	} {
 		got = r.Read(shown("", transcript+codexToday))
 	}
-	if want := []string{"Shell", "Edit", "Shell"}; !slices.Equal(got.Tools, want) {
+	if want := []string{"Shell", "Edit", "Shell", "Shell"}; !slices.Equal(got.Tools, want) {
 		t.Errorf("tools = %v, want %v", got.Tools, want)
+	}
+}
+
+func TestACallThatIsDrawnAnewCountsOnce(t *testing.T) {
+	for want, screens := range map[string][]string{
+		"Shell":     {"│ ? Shellsh -c 'for f… │" + geminiPrompt, "│ ✓  Shell sh -c 'for f in a… │" + geminiPrompt},
+		"WriteFile": {"│ ? WriteFile  Writing to a.sql │" + geminiPrompt, "  ✓  WriteFile  a.sql → Accepted (+2, -0)" + geminiPrompt},
+	} {
+		r := NewRegistry()
+		for _, text := range screens {
+			if got := r.Read(shown("", text)).Tools; !slices.Equal(got, []string{want}) {
+				t.Errorf("%q: tools = %v, want %s", text, got, want)
+			}
+		}
 	}
 }
 
