@@ -27,7 +27,7 @@ const (
 
 // A Reading is what a screen says. What is not known is zero.
 type Reading struct {
-	Agent       string // a detector's name
+	Agent       string // a detector's name, such as "codex"
 	Confidence  int    // 100 on a strong sign, 70 on a weak one
 	Activity    Activity
 	Description string // the status text, or the question

@@ -72,9 +72,6 @@ func collect(pattern *regexp.Regexp, text string, groups map[string]string) {
 	}
 }
 
-// Name returns the agent's name, as a [Reading] has it and [Registry.SetActive] takes it.
-func (d *Detector) Name() string { return d.name }
-
 // Read returns what one screen says of the detector's agent, however faint the
 // signs of it: with none, the confidence is 0.
 func (d *Detector) Read(s Screen) Reading {

@@ -147,7 +147,7 @@ func TestEveryRuleHasItsOwnNameAndPriority(t *testing.T) {
 	for _, d := range NewRegistry().detectors {
 		for i, r := range d.rules {
 			if slices.ContainsFunc(d.rules[:i], func(other rule) bool { return other.name == r.name || other.priority == r.priority }) {
-				t.Errorf("%s/%s shares its name or its priority", d.Name(), r.name)
+				t.Errorf("%s/%s shares its name or its priority", d.name, r.name)
 			}
 		}
 	}
