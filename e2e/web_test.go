@@ -33,8 +33,13 @@ func TestWeb(t *testing.T) {
 		}
 		t.Skipf("SKIPPED %s: %v", skipped, err)
 	}
+	ctx := t.Context() // a world's usual deadline is for one scenario; here each step of many has its own
 	for _, device := range []string{"desktop", "phone"} {
-		t.Run(device, func(t *testing.T) { browse(setUp(t), browser, device) })
+		t.Run(device, func(t *testing.T) {
+			b := setUp(t)
+			b.ctx = ctx
+			browse(b, browser, device)
+		})
 	}
 }
 
