@@ -17,7 +17,7 @@ ${"\n".repeat(8)}export const version = ${sum.length};
 scenario("changes are listed and opened, and follow the end of a turn", async (page) => {
   await startSession(page);
   const id = sessionId(page);
-  const cwd = await page.locator(".heading span").getAttribute("title");
+  const cwd = await page.locator(".heading p .title").getAttribute("title");
   const made = [".git", "store", `${markup}.html`, "page.html"];
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
   const git = (...args) =>

@@ -50,6 +50,7 @@ scenario("prompts queue and can be dropped, and a turn can be steered and cancel
 
   await send(page, "Sleep on it");
   await shows(page, "Running");
+  assert.equal(await page.locator(".thought").count(), 0, "the model thought nothing");
   await send(page, "Then run the tests");
   await button(page, "Drop").waitFor();
   await field(page).fill("And lint");

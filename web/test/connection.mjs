@@ -14,6 +14,7 @@ scenario("a connection that drops mid-stream or dies silently loses and repeats 
   await errand("proceed");
   await send(page, "Written offline");
   await shows(page, "Will be sent when Bridge is back");
+  assert.ok(await button(page, "Stop").isDisabled());
   await review(page, "offline");
   relay.mend();
   await foreground(page);

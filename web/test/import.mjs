@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { appendFile, mkdir, readdir, rm, utimes, writeFile } from "node:fs/promises";
 import {
   button,
+  copy,
   errand,
   gone,
   idle,
@@ -44,7 +45,6 @@ scenario("import: a thread of the real Codex comes in, goes on, goes back, and i
   await shows(page, "OK.");
   await page.getByRole("alert").getByText("Skipped 1 record:").waitFor();
   await review(page, "imported");
-  await button(page, "Dismiss").click();
   const id = sessionId(page);
   await send(page, "Hostile");
   await shows(page, "The end.");
@@ -54,8 +54,7 @@ scenario("import: a thread of the real Codex comes in, goes on, goes back, and i
   const command = await page.getByRole("dialog").locator("pre").innerText();
   assert.match(command, new RegExp(`^cd \\S+/shop && \\S+ resume ${thread}$`));
   await review(page, "resume");
-  await button(page, "Copy command").click();
-  await button(page, "Copied").waitFor();
+  await copy(page, "command");
   await page.getByLabel("Tags").press("Control+V");
   assert.equal(await page.getByLabel("Tags").inputValue(), command);
   await button(page, "Stop it first").click();
@@ -102,6 +101,8 @@ scenario("import: a long one shows progress, and a missing file or a lost connec
   const missing = await transcribe("Tidy the changelog", 30);
   for (let n = 1; n <= 5; n++) await transcribe(`Fix warning ${n}`, 24 * 9 * n);
   await openList(page);
+  const states = await list(page).locator(".state").allInnerTexts();
+  assert.deepEqual(states.slice(0, 8), Array(8).fill("New"), "older ones too come before those that Bridge has");
   await rm(missing);
   await tap(page, "Tidy", /Claude · work\s+· 1d ago/);
   await row(page, "Tidy").getByRole("alert").getByText("No agent has a thread").waitFor();

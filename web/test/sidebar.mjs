@@ -3,6 +3,7 @@ import {
   button,
   errand,
   gone,
+  phone,
   review,
   scenario,
   send,
@@ -14,7 +15,9 @@ import {
 } from "./world.mjs";
 
 scenario("a session is started in a folder, renamed, tagged and deleted", async (page) => {
-  assert.match(await page.getByRole("list", { name: "Not set up" }).innerText(), /@google\/gemini-cli/);
+  const missing = page.getByRole("list", { name: "Not set up" });
+  await missing.getByText("Gemini", { exact: true }).click();
+  await missing.getByText("@google/gemini-cli").waitFor();
   await review(page, "new");
   await page.getByRole("button", { name: /Change/ }).click();
   await button(page, "shop").click();
@@ -48,7 +51,8 @@ scenario("search jumps far back in a long session, and a reader who scrolls is l
   await nav.getByRole("searchbox").fill("1234steps");
   await nav.locator("mark").waitFor();
   await review(page, "search");
-  await nav.getByRole("link", { name: /1234steps/ }).click();
+  if (phone) await nav.getByRole("link", { name: /1234steps/ }).click();
+  else for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
   await button(page, "Jump to the latest").waitFor();
   const visible = (text) =>
     page.waitForFunction((wanted) => {

@@ -36,7 +36,7 @@ scenario("a terminal shows the state of the agent in it", async (page) => {
   await page.locator(".xterm-rows").getByText(/[$#]/).waitFor();
   await page.keyboard.insertText(`exec '${process.env.WEB_CODEX}' --no-daemon`);
   await page.keyboard.press("Enter");
-  await page.locator("header p", { hasText: /(Needs you|Idle)codex/ }).waitFor();
+  await page.locator("header p", { hasText: /(Needs you|Idle)\w+ · codex/ }).waitFor();
   await review(page, "agent");
   await button(page, "Terminal details").click();
   await button(page, "Close terminal").click();

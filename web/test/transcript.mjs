@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import {
   button,
+  copy,
   errand,
   field,
   gone,
@@ -69,8 +70,7 @@ scenario("a turn's transcript, inspector, raw timeline and export", async (page)
     ["arguments", /^{\n {2}"command": "grep -rn send shop\/src"\n}$/],
     ["output", /upload\.ts:2/],
   ]) {
-    await button(page, `Copy ${part}`).click();
-    await button(page, "Copied").waitFor();
+    await copy(page, part);
     await button(inspector(page), "Close").click();
     assert.match(await pasted(page), copied);
     await page.getByRole("button", { name: /grep -rn/ }).click();

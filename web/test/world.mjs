@@ -86,6 +86,18 @@ export async function send(page, text) {
   else await field(page).press("Enter");
 }
 
+/** Presses a Copy button and awaits its confirmation, which is too brief for polling on a busy machine. */
+export async function copy(page, what) {
+  const control = button(page, `Copy ${what}`);
+  const seen = await control.evaluateHandle((element) => {
+    const labels = [];
+    new MutationObserver(() => labels.push(element.ariaLabel)).observe(element, { attributes: true });
+    return labels;
+  });
+  await control.click();
+  await page.waitForFunction((labels) => labels.includes("Copied"), seen);
+}
+
 export async function sidebar(page) {
   if (phone) await button(page, "Sessions").click();
   return page.getByRole("navigation");

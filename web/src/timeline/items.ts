@@ -38,6 +38,11 @@ export function holds(item: Item, seq: number): boolean {
   return item.first <= seq && seq <= (item.kind === "plan" ? item.first : item.last);
 }
 
+/** Bridge thinks this aloud before a turn's first call, for clients that would otherwise not show the call. */
+function isFiller(item?: Item): boolean {
+  return item?.kind === "thought" && item.blocks.length === 1 && item.blocks[0]?.text === "Working.";
+}
+
 const speakers = { user_message_chunk: "user", agent_message_chunk: "agent", agent_thought_chunk: "thought" } as const;
 
 export class Fold {
@@ -62,6 +67,7 @@ export class Fold {
         this.#say(entry, update);
         break;
       case "tool_call":
+        if (isFiller(this.items.at(-1))) this.items.pop();
         this.#tools.delete(update.toolCallId);
         this.#use(entry.last, update);
         break;

@@ -65,9 +65,15 @@ export function ChatView({ id }: { id: string }): VNode {
       <main>
         <Header
           title={title}
-          detail={<span title={cwd}>{[baseName(cwd), ...tags.map((tag) => `#${tag}`)].join("  ")}</span>}
+          detail={
+            <>
+              <span class="title" title={cwd}>
+                {[baseName(cwd), ...tags.map((tag) => `#${tag}`)].join(" · ")}
+              </span>
+              {usage && <ContextUse usage={usage} />}
+            </>
+          }
         >
-          {usage && <ContextUse usage={usage} />}
           <IconButton
             icon={FileDiff}
             label="Changes"

@@ -59,7 +59,7 @@ function Commands({
           }}
           onClick={() => onPick(command)}
         >
-          <span class="mono">
+          <span class="title mono">
             <b>/{command.name}</b> {command.input?.hint}
           </span>
           <span class="title">{command.description}</span>
@@ -72,6 +72,7 @@ function Commands({
 export function Composer({ chat }: { chat: Chat }): VNode {
   const { draft } = chat;
   const { turn, commands } = chat.standing.value;
+  const live = chat.live.value;
   const text = draft.text.value;
   const ready = draft.blocks.length > 0;
   const field = useRef<HTMLTextAreaElement>(null);
@@ -138,7 +139,7 @@ export function Composer({ chat }: { chat: Chat }): VNode {
           ref={field}
           rows={1}
           aria-label="Message"
-          placeholder={turn ? "Queue a message, or steer" : "Message"}
+          placeholder={turn && live ? "Queue a message, or steer" : "Message"}
           value={text}
           aria-controls={offered.length > 0 ? "commands" : undefined}
           aria-activedescendant={offered.length > 0 ? `command-${active}` : undefined}
@@ -168,7 +169,7 @@ export function Composer({ chat }: { chat: Chat }): VNode {
       </div>
       <Options chat={chat} />
       <div class="send">
-        {turn && ready && (
+        {turn && live && ready && (
           <button
             type="button"
             class="button"
@@ -184,6 +185,7 @@ export function Composer({ chat }: { chat: Chat }): VNode {
             class="round stop"
             aria-label="Stop"
             title="Stop (Ctrl or ⌘ + .)"
+            disabled={!live}
             onClick={() => chat.cancel()}
           >
             <Square />

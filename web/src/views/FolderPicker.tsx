@@ -1,6 +1,6 @@
 import { CornerLeftUp, Folder, FolderRoot } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Directory } from "../net/protocol.ts";
 import { Modal, PanelHeader, useLimit } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
@@ -20,6 +20,11 @@ export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNo
   const { result, error } = useCall<Directory>("_bridge/directories", { path }, 80);
   const names = result?.directories ?? [];
   const [limit, more] = useLimit(names.length, STEP_ROWS, "folders");
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    // Of a long path, the end says where one is.
+    if (field.current !== document.activeElement) field.current?.scrollTo(field.current.scrollWidth, 0);
+  }, [path, result]);
   const row = (Icon: typeof Folder, name: string, to: string) => (
     <li key={to}>
       <button type="button" onClick={() => setPath(to)}>
@@ -35,6 +40,7 @@ export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNo
         <label class="field">
           Path
           <input
+            ref={field}
             class="mono"
             autocapitalize="none"
             value={path}

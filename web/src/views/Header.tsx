@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { roomForSidebar } from "../browser/viewport.ts";
 import { status, wake } from "../net/connection.ts";
 import { isWaiting, places } from "../state/roster.ts";
-import { drawer } from "../state/route.ts";
+import { drawer, route } from "../state/route.ts";
 import { IconButton } from "./controls.tsx";
 
 interface Props {
@@ -15,15 +15,16 @@ interface Props {
 
 /** The top of each view. It also names the tab, and says when Bridge is out of reach. */
 export function Header({ title, detail, children }: Props): VNode {
-  const waiting = places.value.filter(isWaiting).length;
+  const waiting = places.value.filter(isWaiting);
+  const elsewhere = waiting.some(({ kind, id }) => route.value[kind] !== id);
   useEffect(() => {
-    document.title = `${waiting ? `(${waiting}) ` : ""}${title} · Bridge`;
-  }, [title, waiting]);
+    document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${title} · Bridge`;
+  }, [title, waiting.length]);
   return (
     <>
       <header class="header">
         {!roomForSidebar.value && (
-          <span class={waiting ? "badged" : undefined}>
+          <span class={elsewhere ? "badged" : undefined}>
             <IconButton
               icon={Menu}
               label="Sessions"
@@ -34,7 +35,7 @@ export function Header({ title, detail, children }: Props): VNode {
           </span>
         )}
         <div class="heading">
-          <h1>{title}</h1>
+          <h1 class="title">{title}</h1>
           {detail && <p>{detail}</p>}
         </div>
         {children}

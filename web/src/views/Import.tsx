@@ -30,6 +30,7 @@ interface Attempt {
 }
 
 const titleOf = ({ title }: Thread): string => title || "Untitled";
+const hasNews = ({ state }: Thread): boolean => state === "new" || state === "changed";
 
 function Summary({ thread, action }: { thread: Thread; action: string }): VNode {
   const { state, agent, cwd, updatedAt } = thread;
@@ -38,7 +39,7 @@ function Summary({ thread, action }: { thread: Thread; action: string }): VNode 
       <span class="summary">
         <b class="title">{titleOf(thread)}</b>
         <span class="about">
-          <span class={state === "new" || state === "changed" ? "state fresh" : "state"}>{words[state].state}</span>
+          <span class={hasNews(thread) ? "state fresh" : "state"}>{words[state].state}</span>
           <span class="title" title={cwd}>
             {agent} · {baseName(cwd)}
           </span>
@@ -116,10 +117,12 @@ function Threads({ threads }: { threads: Thread[] }): VNode {
     }
   };
   const wanted = filter.toLowerCase().split(/\s+/);
-  const matching = threads.filter(({ title, agent, cwd }) => {
-    const text = `${title} ${agent} ${cwd}`.toLowerCase();
-    return wanted.every((word) => text.includes(word));
-  });
+  const matching = threads
+    .filter(({ title, agent, cwd }) => {
+      const text = `${title} ${agent} ${cwd}`.toLowerCase();
+      return wanted.every((word) => text.includes(word));
+    })
+    .sort((a, b) => Number(hasNews(b)) - Number(hasNews(a))); // or Bridge's own sessions would bury them
   const [limit, more] = useLimit(matching.length, STEP_ROWS, "sessions");
   const blocked = status.value !== "online" || (attempt !== undefined && !attempt.outcome);
   return (

@@ -1,4 +1,4 @@
-import { Folder, SquareTerminal } from "lucide-preact";
+import { ChevronRight, Folder, SquareTerminal } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { storage } from "../browser/storage.ts";
@@ -92,8 +92,14 @@ function Form({ setup }: { setup: Setup }): VNode {
           <ul class="missing" aria-label="Not set up">
             {missing.map(({ name, detail }) => (
               <li key={name}>
-                <b>{name}</b>
-                <Sentence text={explain(detail ?? "")} />
+                <details>
+                  <summary>
+                    <b>{name}</b>
+                    How to get it
+                    <ChevronRight class="chevron" />
+                  </summary>
+                  <Sentence text={explain(detail ?? "")} />
+                </details>
               </li>
             ))}
           </ul>

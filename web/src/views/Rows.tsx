@@ -22,7 +22,7 @@ import {
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Block, PlanEntry } from "../net/protocol.ts";
-import { plain, pretty } from "../text/format.ts";
+import { compact, count, plain, pretty } from "../text/format.ts";
 import type { Entry } from "../timeline/entry.ts";
 import type { Item, Tool } from "../timeline/items.ts";
 import { Code } from "./Code.tsx";
@@ -248,6 +248,8 @@ function gist({ update }: Entry): string {
   if ("currentModeId" in update) return update.currentModeId;
   if ("toolCallId" in update) return update.title ?? update.status ?? "";
   if ("messageId" in update) return plain([update.content]);
+  if (update.sessionUpdate === "plan") return count(update.entries.length, "step");
+  if (update.sessionUpdate === "usage_update") return `${compact(update.used)} of ${compact(update.size)} tokens`;
   const turn = update._meta?.bridge?.turn;
   return turn ? `turn ${turn.state}` : ("title" in update && update.title) || "";
 }

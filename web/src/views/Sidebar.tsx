@@ -23,6 +23,16 @@ function closeDrawer(): void {
   drawer.value = false;
 }
 
+/** Up and Down move through the search field and the list under it. */
+function onArrow(event: KeyboardEvent): void {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("#search, .place a")];
+  const at = stops.indexOf(event.target as HTMLElement);
+  if (!step || at < 0 || event.isComposing) return;
+  event.preventDefault();
+  stops[at + step]?.focus();
+}
+
 function Hits({ query }: { query: string }): VNode {
   const { result, error } = useCall<{ hits: Hit[] }>("_bridge/search", { query }, SEARCH_MS);
   if (status.value !== "online") return <p class="hint">Search needs a connection.</p>;
@@ -111,12 +121,17 @@ function Places(): VNode {
 export function Sidebar(): VNode {
   const [query, setQuery] = useState("");
   return (
-    <nav class="sidebar" aria-label="Sessions and terminals">
+    <nav class="sidebar" aria-label="Sessions and terminals" onKeyDown={onArrow}>
       <div class="brand">
         <img src="icon.svg" alt="" />
         Bridge
       </div>
-      <a class="new" href={href({})} onClick={closeDrawer}>
+      <a
+        class="new"
+        href={href({})}
+        aria-current={Object.keys(route.value).length ? undefined : "page"}
+        onClick={closeDrawer}
+      >
         <SquarePen />
         New session
       </a>

@@ -89,7 +89,7 @@ export function TerminalView({ id }: { id: string }): VNode {
         detail={
           <>
             <State place={terminal} />
-            {[terminal.agent, baseName(terminal.cwd)].filter(Boolean).join(" · ")}
+            <span class="title">{[baseName(terminal.cwd), terminal.agent].filter(Boolean).join(" · ")}</span>
           </>
         }
       >
