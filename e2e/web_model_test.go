@@ -29,6 +29,9 @@ const uploadPatch = `*** Begin Patch
 const uploadAnswer = "Uploads now get **three attempts**, and a failure names its status. Callers can catch `UploadError`:\n\n" +
 	"```ts\nawait upload(file).catch((error) => toast(\"Upload failed\", error));\n```"
 
+const publishCall = `{"cmd":"echo published","yield_time_ms":30000,"login":false,
+	"sandbox_permissions":"require_escalated","justification":"Publishing needs the network."}`
+
 const markup = `<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>`
 
 // A webPause holds the replies that were begun before its latest end.
@@ -67,7 +70,7 @@ func webModel(pause *webPause) func(string) reply {
 			{plan("completed")},
 			{say(uploadAnswer)},
 		},
-		"Publish":    {{testmodel.RunOutside("echo published")}, {say("It is published.")}},
+		"Publish":    {{testmodel.Call("exec_command", publishCall)}, {say("It is published.")}},
 		"Edit notes": {{testmodel.Write("../notes.txt", "a new note\n")}, {say("Noted.")}},
 		"Sleep":      {{run("sleep 600")}},
 		"Flood":      {{run("seq 1 150000")}, {say("That was a lot.")}},

@@ -1,4 +1,5 @@
 // Makes the README's picture, when `npm run screenshot` asks for it.
+import assert from "node:assert/strict";
 import { devices } from "./browser.mjs";
 import { browser, button, idle, scenario, send, startSession } from "./world.mjs";
 
@@ -7,9 +8,14 @@ const path = process.env.WEB_PICTURE;
 async function begin(page, prompt, done) {
   await page.getByRole("link", { name: "New session" }).first().click();
   await startSession(page);
-  await page.getByLabel("Access").selectOption("workspace");
+  await page.getByLabel("Access").selectOption("workspace"); // the default's notice would name a path
   await send(page, prompt);
   await page.getByText(done).first().waitFor();
+}
+
+async function shoot(page) {
+  assert.ok(!(await page.locator("body").innerText()).includes(process.env.WEB_WORK), "it shows a local path");
+  return page.screenshot();
 }
 
 if (path) {
@@ -29,7 +35,7 @@ if (path) {
     });
     await small.goto(page.url());
     await small.locator(".approval .hljs-built_in").waitFor();
-    const shots = [await small.screenshot()];
+    const shots = [await shoot(small)];
     await button(page, "Allow").click();
     await page.getByText("It is published.").waitFor();
     await idle(page);
@@ -37,7 +43,8 @@ if (path) {
     await page.getByRole("button", { name: /grep -rn/ }).click();
     await page.locator(".inspector .hljs-attr").first().waitFor();
     await page.locator(".scroller").evaluate((box) => box.scrollTo(0, 0));
-    shots.unshift(await page.screenshot());
+    await button(page, "Jump to the latest").waitFor();
+    shots.unshift(await shoot(page));
 
     const frame = await browser.newPage({ viewport: { width: 1702, height: 892 } });
     const images = shots.map(
