@@ -37,7 +37,7 @@ type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact flo
 
 // Each directory of testdata is one set of recordings, which docs/detection.md describes.
 func TestAccuracyOverTheRecordings(t *testing.T) {
-	for _, set := range []string{"tuning"} {
+	for _, set := range []string{"tuning", "held-out"} {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()
 			recordings, _ := filepath.Glob("testdata/" + set + "/*.cast.gz")

@@ -21,7 +21,7 @@ var gemini = &Detector{
 	layout: layout{
 		composer: regexp.MustCompile(`\A(?:▄{4}|╭─{3}|─{4}|[^\n]*(?:Shift\+Tab|Ctrl\+Y))[^\n]*\n[ │] ?[>!*](?: |$)|\n[ │] ?[>!*] +Type your`),
 		footer:   regexp.MustCompile(`^▀{4}|^ workspace|sandbox`),
-		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y|^ ?Press Ctrl\+O`),
+		chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y|^ ?Press Ctrl\+O|^[a-z ]*response$`),
 		entry:    regexp.MustCompile(`^(?: ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏✦ℹ✕>] |╭|  [✓✗x] )`),
 		own:      regexp.MustCompile(`sandbox`),
 	},

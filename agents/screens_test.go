@@ -31,7 +31,7 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"a command above a status that is cut", "⠴ app", "◦ Running make\n  └ ok\n• A hook may be waiting. (…" + codexToday, "codex/command-entry-cut", "Running make"},
 		{"a folded call", "◐ Claude Code", "● I see.\n  Ran 1 shell command\n✽ Waddling… (2s)" + claudePrompt, "claude/status", "Waddling…"},
 		{"no status after an edit", "⠴ app", "• Added a.md (+1 -0)\n     1 +text" + codexToday, "codex/after-edit", ""},
-		{"a hint under long output", "✦  Working… (app)", "╭────╮\n│ ⊷  Shell make │\n╰────╯\nPress Ctrl+O to show more lines\n ⠏ Thinking... (esc to cancel, 1s)" + geminiPrompt, "gemini/call-running", "Shell make"},
+		{"a hint under long output", "✦  Working… (app)", "╭────╮\n│ ⊷  Shell make │\n╰────╯\nPress Ctrl+O to show more lines of the last\nresponse\n ⠏ Thinking... (esc to cancel, 1s)" + geminiPrompt, "gemini/call-running", "Shell make"},
 		{"a farewell in an answer", "✋  Action Required (app)", "  Agent powering down.\n╭────╮\n│ Allow execution of [Shell]? │\n│ ● 1. Allow once │\n╰────╯", "gemini/permission", "Allow execution of [Shell]?"},
 		{"a cursor beside a wrapped choice", "✳ Claude Code", "● Do you want to see it?\n Do you want to proceed?\n   1. Yes\n  2. Yes, and always\n ❯   from this project\n Esc to cancel", "claude/permission", "Do you want to proceed?"},
 		{"a question with a hash", "✳ Claude Code", "Is C# or Go better?\n❯ 1. Go\nEnter to select", "claude/menu", ""},
