@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,8 +16,24 @@ import (
 // codexPairs is how often each way is timed in one run. Codex's own start varies by a tenth.
 const codexPairs = 7
 
+// A pairing is an access level, and the arguments of a `codex exec` to compare it with.
+type pairing struct {
+	access, what string
+	args         []string
+}
+
+// pairings ends with one that is not like for like: Codex's usual sandbox does not confine reads.
+func pairings() []pairing {
+	profile := fmt.Sprintf(`permissions.p.filesystem={":minimal"="read", %q="read", ":workspace_roots"={"."="write"}}`, testenv.Root("e2e", "node_modules"))
+	return []pairing{
+		{"full", "of codex exec, both unsandboxed", []string{"--sandbox", "danger-full-access"}},
+		{"confined", "both confined", []string{"-c", "default_permissions=p", "-c", profile}},
+		{"confined", "confined, of codex exec in its usual sandbox", []string{"--sandbox", "workspace-write"}},
+	}
+}
+
 // codexShare compares the time from a prompt to the real Codex's first request
-// with that of `codex exec` run directly, without a sandbox and with one.
+// with that of `codex exec` run directly.
 func codexShare(ctx context.Context, l lab) (sample, error) {
 	model, asked := testmodel.Start(), make(chan time.Time, 1)
 	defer model.Close()
@@ -39,15 +56,16 @@ func codexShare(ctx context.Context, l lab) (sample, error) {
 		return nil
 	}
 
-	var direct, through [2]delays
+	ways := pairings()
+	direct, through := make([]delays, len(ways)), make([]delays, len(ways))
 	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
 		for range codexPairs {
-			for i, level := range [][2]string{{"full", "danger-full-access"}, {"confined", "workspace-write"}} {
-				session, err := c.create(l.dir, "mode", "codex", "access", level[0])
+			for i, way := range ways {
+				session, err := c.create(l.dir, "mode", "codex", "access", way.access)
 				if err != nil {
 					return 0, err
 				}
-				codex := exec.CommandContext(ctx, testenv.Program("codex"), "exec", "--json", "--skip-git-repo-check", "--sandbox", level[1], "-")
+				codex := exec.CommandContext(ctx, testenv.Program("codex"), append([]string{"exec", "--json", "--skip-git-repo-check"}, way.args...)...)
 				codex.Dir, codex.Env, codex.Stdin = l.dir, l.env, strings.NewReader("Hello.")
 				err = errors.Join(timed(&direct[i], codex.Run), timed(&through[i], func() error {
 					_, err := c.call("session/prompt", prompt(session, "Hello."), nil)
@@ -60,9 +78,8 @@ func codexShare(ctx context.Context, l lab) (sample, error) {
 		}
 		return through[0].at(0.5), nil
 	})
-	s.figures = []figure{
-		ratio("of codex exec, both unsandboxed", through[0].at(0.5), direct[0].at(0.5)),
-		ratio("confined, of codex exec in its own sandbox", through[1].at(0.5), direct[1].at(0.5)),
+	for i, way := range ways {
+		s.figures = append(s.figures, ratio(way.what, through[i].at(0.5), direct[i].at(0.5)))
 	}
 	return s, err
 }
