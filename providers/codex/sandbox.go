@@ -76,6 +76,10 @@ func (s *sandbox) settings() object {
 	if trust := s.trust(); trust != "" {
 		settings["projects"] = object{s.spec.Dir: object{"trust_level": trust}}
 	}
+	if s.spec.Access.ConfinesReads() && !s.spec.Trusted && !workspace.Roots(s.spec.Readable).Contain(filepath.Dir(s.spec.Dir)) {
+		// Codex would start a sandbox for each directory above, to look for a project that it may not read.
+		settings["project_root_markers"] = []string{}
+	}
 	for _, server := range s.spec.MCPServers {
 		settings["mcp_servers."+notInKey.ReplaceAllString(server.Name, "_")] = mcpSettings(server)
 	}
