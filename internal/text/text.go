@@ -88,3 +88,6 @@ func Sentence(s string) string {
 	}
 	return s + "."
 }
+
+// CallTitle returns s as the title of a tool call: about two lines on a phone.
+func CallTitle(s string) string { return Line(s, 120) }

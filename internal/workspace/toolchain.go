@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -39,7 +38,7 @@ func Toolchains(path, home string) []string {
 		switch {
 		case Within(prefix, home) || !slices.Contains([]string{"bin", "shims"}, filepath.Base(dir)):
 			add(dir)
-		case exists(prefix, "pkg", "tool") && exists(prefix, "VERSION"): // a Go distribution
+		case holds(prefix, "pkg", "tool") && holds(prefix, "VERSION"): // a Go distribution
 			add(prefix)
 		default:
 			add(dir)
@@ -47,17 +46,14 @@ func Toolchains(path, home string) []string {
 				add(filepath.Join(prefix, name))
 			}
 		}
-		if exists(dir, "rustup") {
+		if holds(dir, "rustup") {
 			add(filepath.Join(home, ".rustup"))
 		}
 	}
 	return open
 }
 
-func exists(path ...string) bool {
-	_, err := os.Stat(filepath.Join(path...))
-	return err == nil
-}
+func holds(path ...string) bool { return Exists(filepath.Join(path...)) }
 
 // SystemSecrets returns the files in system directories that a confined agent
 // must not read: the list of accounts, its backups, and password hashes.

@@ -130,3 +130,9 @@ func ExpandHome(path string) string {
 	}
 	return home + path[1:]
 }
+
+// Exists reports whether there is anything at path, be it only a link that leads nowhere.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -155,7 +155,7 @@ func (a *approvals) choose(ctx context.Context, call acp.ToolCall, q question) (
 	for _, o := range q.Options {
 		details = append(details, fmt.Sprintf("- %s: %s", o.Label, o.Description))
 	}
-	call.Title, call.Content = text.Line(q.Question, maxTitle), acp.TextOutput(strings.Join(details, "\n"))
+	call.Title, call.Content = text.CallTitle(q.Question), acp.TextOutput(strings.Join(details, "\n"))
 	for last := option(acp.RejectOnce, "None of these"); ; last = option(acp.AllowOnce, "Only "+strings.Join(chosen, ", ")) {
 		var options []acp.PermissionOption
 		for i, o := range q.Options {

@@ -10,9 +10,6 @@ import (
 	"acpbridge/internal/text"
 )
 
-// maxTitle is about two lines on a phone; the whole input is in the call too.
-const maxTitle = 120
-
 // An input holds the arguments of Claude Code's own tools.
 type input struct {
 	Command, Description string
@@ -86,7 +83,7 @@ func describe(dir string, use block) acp.ToolCall {
 			call.Title = strings.Replace(tool, "__", ": ", 1)
 		}
 	}
-	call.Title = text.Line(cmp.Or(call.Title, use.Name), maxTitle)
+	call.Title = text.CallTitle(cmp.Or(call.Title, use.Name))
 	return call
 }
 

@@ -107,7 +107,7 @@ func (s *sandbox) forbiddenIn(command, found string) string {
 			continue
 		}
 		path := s.resolve(word)
-		plausible := exists(path) || filepath.Dir(path) != "/" && exists(filepath.Dir(path))
+		plausible := workspace.Exists(path) || filepath.Dir(path) != "/" && workspace.Exists(filepath.Dir(path))
 		if plausible && !s.mayRead(path) {
 			return path
 		}

@@ -67,11 +67,11 @@ func newSandbox(program process.Spec, spec session.Spec) (*sandbox, error) {
 	}
 	s.scratch = workspace.Resolve(s.scratch)
 	if spec.Access.ConfinesReads() {
-		s.hidden = append(s.hidden, slices.DeleteFunc(workspace.SystemSecrets(), func(path string) bool { return !exists(path) })...)
+		s.hidden = append(s.hidden, slices.DeleteFunc(workspace.SystemSecrets(), func(path string) bool { return !workspace.Exists(path) })...)
 		toolchains := workspace.Toolchains(program.Getenv("PATH"), program.Getenv("HOME"))
 		// Claude Code's own program is also its commands' grep and find.
 		for _, path := range slices.Concat([]string{spec.Dir, s.scratch, workspace.Resolve(program.Command[0])}, system, toolchains, spec.Readable) {
-			if resolved := workspace.Resolve(path); exists(path) && !s.hidden.Contain(resolved) { // an allowance beats a denial
+			if resolved := workspace.Resolve(path); workspace.Exists(path) && !s.hidden.Contain(resolved) { // an allowance beats a denial
 				s.readable = append(s.readable, path, resolved)
 			}
 		}
@@ -217,9 +217,4 @@ func readStart(path string, n int64) string {
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, n))
 	return string(data)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

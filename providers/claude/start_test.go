@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"acpbridge/internal/rpcproc"
+	"acpbridge/internal/workspace"
 	"acpbridge/session"
 )
 
@@ -91,11 +92,11 @@ func TestPlaceholdersGoWithTheLastAgent(t *testing.T) {
 	first, second := visits.Enter(dir, placeholders), visits.Enter(dir, placeholders)
 	kept = append(kept, create(".gitkeep", 0o644), create("frozen", 0o444))
 	bashrc, hooks := create(".bashrc", 0o444), create(".claude/hooks", 0o444)
-	if first(); !exists(bashrc) || !exists(hooks) {
+	if first(); !workspace.Exists(bashrc) || !workspace.Exists(hooks) {
 		t.Error("they were removed from under the other agent")
 	}
 	second()
-	if left, _ := filepath.Glob(dir + "/*"); len(left) != len(kept) || !exists(kept[0]) || !exists(kept[1]) || !exists(kept[2]) {
+	if left, _ := filepath.Glob(dir + "/*"); len(left) != len(kept) || !workspace.Exists(kept[0]) || !workspace.Exists(kept[1]) || !workspace.Exists(kept[2]) {
 		t.Errorf("left %q, want %q", left, kept)
 	}
 }
@@ -110,7 +111,7 @@ func TestPlaceholdersThatOutlivedBridgeGoWithTheNextAgent(t *testing.T) {
 	}
 	visits.Enter(dir, placeholders)()
 	top, _ := filepath.Glob(dir + "/*")
-	if inGit, _ := filepath.Glob(dir + "/.git/*"); len(top) != 1 || len(inGit) != 1 || !exists(dir+"/.git/HEAD") {
+	if inGit, _ := filepath.Glob(dir + "/.git/*"); len(top) != 1 || len(inGit) != 1 || !workspace.Exists(dir+"/.git/HEAD") {
 		t.Errorf("left %q and %q", top, inGit)
 	}
 }

@@ -13,9 +13,6 @@ import (
 	"acpbridge/internal/text"
 )
 
-// maxTitle is about two lines on a phone; the whole input is in the call too.
-const maxTitle = 120
-
 type problem struct{ Message string }
 
 func statusOf(status string, over bool) acp.ToolStatus {
@@ -49,7 +46,7 @@ func commandCall(command, output string, exitCode *int) acp.ToolCall {
 		command = words[2]
 	}
 	call := acp.ToolCall{
-		Name: "exec_command", Kind: acp.ToolExecute, Title: text.Line(command, maxTitle),
+		Name: "exec_command", Kind: acp.ToolExecute, Title: text.CallTitle(command),
 		RawInput: raw(object{"command": command}), Content: acp.TextOutput(output),
 	}
 	if exitCode != nil {
@@ -82,7 +79,7 @@ func patchCall(changes []fileChange) acp.ToolCall {
 		}
 		call.Content = append(call.Content, c.diff...)
 	}
-	call.Title, call.RawInput = text.Line("Edit "+strings.Join(names, ", "), maxTitle), raw(object{"changes": input})
+	call.Title, call.RawInput = text.CallTitle("Edit "+strings.Join(names, ", ")), raw(object{"changes": input})
 	return call
 }
 
@@ -109,7 +106,7 @@ func (m mcpCall) call() acp.ToolCall {
 }
 
 func searchCall(query string) acp.ToolCall {
-	return acp.ToolCall{Name: "web_search", Kind: acp.ToolFetch, Title: text.Line("Search the web: "+query, maxTitle), RawInput: raw(object{"query": query})}
+	return acp.ToolCall{Name: "web_search", Kind: acp.ToolFetch, Title: text.CallTitle("Search the web: " + query), RawInput: raw(object{"query": query})}
 }
 
 func viewCall(path string) acp.ToolCall {

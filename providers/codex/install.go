@@ -10,6 +10,7 @@ import (
 	"acpbridge/acp"
 	"acpbridge/internal/agentcli"
 	"acpbridge/internal/rpcproc"
+	"acpbridge/internal/workspace"
 )
 
 var about = agentcli.Product{
@@ -87,7 +88,7 @@ func look(ctx context.Context, found *install) error {
 			continue
 		}
 		found.remember(path)
-		if pkg := filepath.Dir(filepath.Dir(path)); exists(filepath.Join(pkg, "codex-package.json")) {
+		if pkg := filepath.Dir(filepath.Dir(path)); workspace.Exists(filepath.Join(pkg, "codex-package.json")) {
 			path = pkg // with ripgrep and the other helpers
 		}
 		found.native = append(found.native, path)
@@ -118,9 +119,4 @@ func (c *CLI) models() []acp.Choice {
 		return known.models
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -78,7 +78,7 @@ func (m modelItem) call() acp.ToolCall {
 		return commandCall(shell.Cmd, "", nil)
 	}
 	title := strings.TrimPrefix(strings.TrimPrefix(m.Namespace, "mcp__")+": "+m.Name, ": ")
-	call := acp.ToolCall{Name: m.Name, Kind: acp.ToolOther, Title: text.Line(cmp.Or(title, "Tool call"), maxTitle), RawInput: json.RawMessage(m.Arguments)}
+	call := acp.ToolCall{Name: m.Name, Kind: acp.ToolOther, Title: text.CallTitle(cmp.Or(title, "Tool call")), RawInput: json.RawMessage(m.Arguments)}
 	if !json.Valid(call.RawInput) {
 		call.RawInput = raw(object{"input": cmp.Or(m.Input, m.Arguments)})
 	}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"acpbridge/internal/workspace"
 )
 
 // placeholders returns a function that removes what Codex's sandbox has left in
@@ -12,7 +14,7 @@ import (
 func placeholders(dir string) (remove func()) {
 	var absent, empty []string
 	for _, name := range []string{".codex", ".agents", ".aws", ".git"} {
-		if path := filepath.Join(dir, name); !exists(path) {
+		if path := filepath.Join(dir, name); !workspace.Exists(path) {
 			absent = append(absent, path)
 		} else if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
 			empty = append(empty, path)

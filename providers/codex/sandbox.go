@@ -111,7 +111,7 @@ func (s *sandbox) permissions(writable bool) object {
 	grant := func(right string, paths ...string) {
 		for _, path := range paths {
 			// A rule for a missing path would have Codex create it.
-			if !filepath.IsAbs(path) || exists(path) {
+			if !filepath.IsAbs(path) || workspace.Exists(path) {
 				rules[path] = right
 			}
 		}
@@ -147,7 +147,7 @@ func (s *sandbox) trust() string {
 	}
 	for dir := s.spec.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		own := filepath.Join(dir, ".codex")
-		if own != s.cli.home() && (exists(filepath.Join(own, "config.toml")) || exists(filepath.Join(own, "hooks.json"))) {
+		if own != s.cli.home() && (workspace.Exists(filepath.Join(own, "config.toml")) || workspace.Exists(filepath.Join(own, "hooks.json"))) {
 			return "untrusted"
 		}
 	}
