@@ -89,6 +89,8 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 		if asking := watcher.reach(id, "awaiting_confirmation"); !asking.Context.AwaitingConfirmation || read(b.work+"/approved.txt") != "" {
 			t.Errorf("while it asks: %+v", asking)
 		}
+		// Codex says at once that it waits, but holds its dialog back for as long as keys keep coming.
+		eventually(t, "the dialog", func() bool { return shows("1. Yes") || shows("Allow once") })
 		enterUntil("the command", func() bool { return read(b.work+"/approved.txt") == "yes\n" })
 		eventually(t, "the answer", func() bool { return shows("That was all") })
 		contains(t, strings.Join(watcher.reach(id, "idle").RecentOutput, "\n"), "That was all")
