@@ -190,3 +190,16 @@ func TestWithNoChatModelTheDefaultModeSaysHowToReachEachAgent(t *testing.T) {
 		t.Errorf("something ran:\n%v", turn)
 	}
 }
+
+func TestAShellCompletesIDsOfTheKindThatACommandTakes(t *testing.T) {
+	b := setUp(t).start()
+	c := b.dial()
+	var terminal struct{ TerminalID string }
+	c.Must("_bridge/terminal/create", object{"command": []string{"cat"}}, &terminal)
+	s := c.New(b.work)
+	for command, want := range map[string]string{"attach": terminal.TerminalID, "export": s.ID} {
+		if offered := b.succeeds("__complete", command, ""); !strings.HasPrefix(offered, want) || strings.Count(offered, "\n") != 2 {
+			t.Errorf("%s was offered %q, want only %s", command, offered, want)
+		}
+	}
+}

@@ -13,6 +13,8 @@ func attachCommand(g *globals) *cobra.Command {
 		Short: "Return to a terminal",
 		Long:  "Show one of Bridge's terminals here, at this window's size. " + tty.DetachKey + " detaches again.",
 		Args:  oneID("terminal", "status"),
+
+		ValidArgsFunction: g.completeID("terminal"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return g.join(cmd.Context(), false, func(*client.Client, *tty.Session) (string, error) { return args[0], nil })
 		},

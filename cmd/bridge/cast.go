@@ -15,6 +15,8 @@ its state was read wrongly, "bridge detect" on that file names the rule at fault
 The file holds whatever the terminal showed, so look before you share it.`,
 		Example: "  bridge cast ID > wrong.cast && bridge detect wrong.cast",
 		Args:    oneID("terminal", "status"),
+
+		ValidArgsFunction: g.completeID("terminal"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var result struct{ Cast string }
 			err := g.call(cmd.Context(), "_bridge/terminal/cast", object{"terminalId": args[0]}, &result)

@@ -19,6 +19,8 @@ func exportCommand(g *globals) *cobra.Command {
 outcome and diffs. JSON has every stored update, unabridged.`,
 		Example: "  bridge export ID --format json > session.json",
 		Args:    oneID("session", "sessions"),
+
+		ValidArgsFunction: g.completeID("session"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var unwritten error
 			c, err := g.connect(cmd.Context(), func(r *acp.Request) {

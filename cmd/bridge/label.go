@@ -15,6 +15,8 @@ func labelCommand(g *globals) *cobra.Command {
 		Short:   "Set a session's title or tags",
 		Example: `  bridge label ID --title "Fix the parser" --tags bug,urgent`,
 		Args:    oneID("session", "sessions"),
+
+		ValidArgsFunction: g.completeID("session"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			params := object{"sessionId": args[0]}
 			if cmd.Flags().Changed("title") {

@@ -99,16 +99,6 @@ func (g *globals) call(ctx context.Context, method string, params, result any) e
 	return c.Call(ctx, method, params, result)
 }
 
-// oneID requires the id of one thing, which the given command lists.
-func oneID(thing, lister string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return fmt.Errorf("%s needs the id of one %s; \"bridge %s\" lists them", cmd.Name(), thing, lister)
-		}
-		return nil
-	}
-}
-
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
