@@ -163,6 +163,20 @@ func TestASessionBegunInBridgeShowsItsResumeCommandAndIsNotImportedTwice(t *test
 	})
 }
 
+func TestAfterClearItIsTheNewThreadThatIsPickedUp(t *testing.T) {
+	b := setUp(t).start()
+	s := b.open("claude")
+	for _, prompt := range []string{"Phone one.", "/clear", "Phone two."} {
+		s.Prompt(prompt)
+	}
+	command := strings.Fields(s.Prompt("/desk").Notices())
+	b.atDesk("claude", b.work, command[len(command)-1], "Desk three.")
+	s.Prompt("Phone four.")
+	if said := b.replay(s.ID).Text(acp.User); said != "Phone one./clearPhone two./deskDesk three.Phone four." {
+		t.Errorf("the user said %q", said)
+	}
+}
+
 func TestALongOrDamagedTranscriptIsImportedWithProgressAndACountOfWhatWasSkipped(t *testing.T) {
 	b := setUp(t)
 	const thread, turns = "11111111-2222-4333-8444-555555555555", 300

@@ -168,6 +168,7 @@ func (o *owner) putThread(agent string, t history.Thread) {
 func (o *owner) setThread(a *agent, id string) {
 	if thread := o.thread(a.provider); thread.ID != id {
 		thread.ID, a.spec.Thread = id, id
+		thread.Imported.Path, thread.Imported.Size = "", 0 // those were of the old thread's file
 		o.saveThread(a.provider, thread)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -31,6 +32,9 @@ type Transcript struct {
 	began    int64
 }
 
+// is reports whether a person means t by an id. A UUID may be written in either case.
+func (t Transcript) is(thread string) bool { return strings.EqualFold(t.Thread, thread) }
+
 // An ImportState says what importing a [Transcript] would do.
 type ImportState string
 
@@ -48,11 +52,8 @@ func (h *Hub) Transcripts(ctx context.Context, threads ...string) ([]Transcript,
 	var all []Transcript
 	for _, p := range h.transcribed() {
 		for thread, path := range p.Transcripts.Files("") {
-			if len(threads) > 0 && !slices.Contains(threads, thread) {
-				continue
-			}
 			t := Transcript{Agent: p.Agent, Thread: thread, provider: p, path: path}
-			if !h.skim(ctx, &t) {
+			if len(threads) > 0 && !slices.ContainsFunc(threads, t.is) || !h.skim(ctx, &t) {
 				continue
 			}
 			if err := h.compare(ctx, &t); err != nil {
@@ -65,7 +66,7 @@ func (h *Hub) Transcripts(ctx context.Context, threads ...string) ([]Transcript,
 		return nil, ctx.Err()
 	}
 	for _, thread := range threads {
-		if !slices.ContainsFunc(all, func(t Transcript) bool { return t.Thread == thread }) {
+		if !slices.ContainsFunc(all, func(t Transcript) bool { return t.is(thread) }) {
 			return nil, invalidf("no agent has a thread %q under the workspaces (%s)", text.Line(thread, maxTitle), strings.Join(h.workspaces, ", "))
 		}
 	}
@@ -103,7 +104,9 @@ func (h *Hub) skim(ctx context.Context, t *Transcript) bool {
 			return false
 		}
 		if p.Prompt != nil {
-			t.began, t.Title = p.At.UnixMilli(), titleOf(p.Prompt)
+			if t.began, t.Title = p.At.UnixMilli(), titleOf(p.Prompt); t.began <= 0 || t.began > time.Now().UnixMilli() {
+				t.began = time.Now().UnixMilli()
+			}
 		}
 		// A command such as /model makes no conversation, unless the agent answers it.
 		if command, _ := splitCommand(p.Prompt); p.Prompt != nil && command == "" || t.began != 0 && slices.ContainsFunc(p.Updates, isAnswer) {

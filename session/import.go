@@ -229,7 +229,11 @@ func (o *owner) giveWay(p *Provider) {
 // the session's own turns put there, since the log has that already.
 func (h *Hub) news(ctx context.Context, p *Provider, log history.Log, from history.Bookmark) iter.Seq2[passage, error] {
 	return func(yield func(passage, error) bool) {
-		turns, err := h.store.Spans(ctx, log, from.At)
+		since := from.At
+		if since > time.Now().UnixMilli() { // the clock has been set back, so later turns seem earlier
+			since = 0
+		}
+		turns, err := h.store.Spans(ctx, log, since)
 		if err != nil {
 			yield(passage{}, err)
 			return

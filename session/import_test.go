@@ -129,6 +129,57 @@ func TestARewrittenTranscriptIsTakenUpAtTheSameTurn(t *testing.T) {
 	})
 }
 
+func TestATranscriptThatIsCutAndRestoredIsNotImportedTwice(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.write(deskLine{Ask: "one"}, deskLine{Say: "1"})
+		d.write(deskLine{Ask: "two"}, deskLine{Say: "2"})
+		d.imports("one", "1", "two", "2")
+		var whole string
+		d.rewrite(func(file string) string {
+			whole = file
+			return file[:strings.Index(file, "two")]
+		})
+		d.imports("one", "1", "two", "2")
+		d.rewrite(func(string) string { return whole })
+		d.imports("one", "1", "two", "2")
+	})
+}
+
+func TestAThreadIsNamedInEitherCase(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.write(deskLine{Ask: "one"})
+		if found, err := d.hub.Transcripts(d.Context(), "T"); len(found) != 1 {
+			d.Errorf("found %v, %v", found, err)
+		}
+	})
+}
+
+func TestASessionBeginsNeitherInTheFutureNorInTheYearOne(t *testing.T) {
+	for _, at := range []string{"0001-01-01T00:00:00Z", "2999-01-01T00:00:00Z"} {
+		atDesk(t, func(d desk) {
+			d.rewrite(func(string) string { return fmt.Sprintf(`{"At":%q,"Dir":%q,"Ask":"one"}`, at, d.hub.Workspaces()[0]) })
+			info, err := d.imports("one").Info(d.Context())
+			if d.check(err); info.UpdatedAt <= 0 || info.UpdatedAt > time.Now().UnixMilli() {
+				d.Errorf("a prompt of %s dates it %v", at, time.UnixMilli(info.UpdatedAt))
+			}
+		})
+	}
+}
+
+func TestOwnTurnsAreNotImportedAfterTheClockWasSetBack(t *testing.T) {
+	atDesk(t, func(d desk) {
+		d.rewrite(func(string) string {
+			return fmt.Sprintf(`{"At":"2999-01-01T00:00:00Z","Dir":%q,"Ask":"one"}`+"\n", d.hub.Workspaces()[0])
+		})
+		s := d.imports("one")
+		ticket, turn := d.send(s, testagent.Manual), <-d.agents.Turns
+		d.write(deskLine{Ask: testagent.Manual}) // as the agent would
+		turn.End(nil)
+		d.ends(ticket, acp.EndTurn)
+		d.imports("one", testagent.Manual)
+	})
+}
+
 func TestImportsAtOnceMakeOneSession(t *testing.T) {
 	atDesk(t, func(d desk) {
 		d.write(deskLine{Ask: "one"}, deskLine{Say: "1"})

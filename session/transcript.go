@@ -69,12 +69,16 @@ func (t *Transcripts) read(ctx context.Context, from history.Bookmark) iter.Seq2
 					p.mark.Offset, p.mark.At, p.mark.Lines = p.end, at, 0
 				}
 			}
-			if known || l.ended { // the rest of it may yet be written
+			cut := !known && !l.ended
+			if !cut { // or the rest of it may yet be written
 				p.mark.Lines++
 			}
 			p.skipped, p.end = !known && !l.blank(), p.end+l.size
 			fresh = fresh || p.mark.At > from.At || p.mark.At == from.At && p.mark.Lines > from.Lines
-			if (fresh || !known && !l.ended) && !yield(p, nil) {
+			if cut && !fresh { // the file may have shrunk, and the bookmark must not go back
+				p.mark = from
+			}
+			if (fresh || cut) && !yield(p, nil) {
 				return
 			}
 		}

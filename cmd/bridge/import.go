@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -51,9 +50,6 @@ Importing again adds only what is new. The agents' files are only read.`,
 				return err
 			}
 			defer c.Close()
-			for i, id := range ids {
-				ids[i] = strings.ToLower(id)
-			}
 			var result struct{ Threads json.RawMessage }
 			var threads []thread
 			err = c.Call(cmd.Context(), method, object{"threadIds": ids}, &result)

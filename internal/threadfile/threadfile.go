@@ -22,7 +22,7 @@ const (
 func Find(root, prefix, thread string) map[string]string {
 	if thread == "" {
 		thread = strings.Repeat("?", idLength)
-	} else if uuid.Validate(thread) != nil {
+	} else if len(thread) != idLength || uuid.Validate(thread) != nil { // which takes other forms too
 		return nil
 	}
 	paths, _ := fs.Glob(os.DirFS(root), prefix+thread+extension) // the pattern is well formed
