@@ -114,7 +114,9 @@ async function keyDelays(page) {
     window.onkeydown = ({ timeStamp }) =>
       requestAnimationFrame(() => setTimeout(() => window.delays.push(performance.now() - timeStamp)));
   });
-  await page.getByRole("textbox", { name: "Message" }).pressSequentially("word ".repeat(KEYS / 5), { delay: 50 });
+  await page
+    .getByRole("textbox", { name: "Message" })
+    .pressSequentially("word ".repeat(KEYS / 5), { delay: 50, timeout: 300_000 });
   const delays = await page.evaluate(() => window.delays);
   return [quantile(delays, 0.5), quantile(delays, 0.95)];
 }
