@@ -5,8 +5,15 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"log"
 	"math/big"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +21,7 @@ import (
 	"acpbridge/history"
 	"acpbridge/internal/checkup"
 	"acpbridge/internal/datadir"
+	"acpbridge/internal/service"
 )
 
 func must(t *testing.T, err error) {
@@ -99,5 +107,52 @@ func TestAServerOnEveryInterfaceNeedsTLS(t *testing.T) {
 		if f := (Front{Listen: c.listen}).reach(t.Context(), c.socket); f.Status != c.want {
 			t.Errorf("%s: got %+v", c.listen, f)
 		}
+	}
+}
+
+func TestAPublicURLIsJudgedByItsEncryptionToo(t *testing.T) {
+	healthy := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	plain, untrusted := httptest.NewServer(healthy), httptest.NewUnstartedServer(healthy)
+	defer plain.Close()
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer untrusted.Close()
+	running := func(listen, public string) checkup.Finding {
+		return Front{Listen: listen, PublicURL: public}.reach(t.Context(), "")
+	}
+	idle := func(public string) checkup.Finding { // asks nothing of the address
+		return Front{Listen: "127.0.0.1:0", PublicURL: public}.Idle(t.Context())[1]
+	}
+	for name, c := range map[string]struct {
+		got    checkup.Finding
+		status checkup.Status
+		fix    string
+	}{
+		"a tunnel":                 {running("localhost:9099", plain.URL), checkup.OK, ""},
+		"a way round the proxy":    {running("0.0.0.0:9099", plain.URL), checkup.Warning, "--tls-cert"},
+		"an untrusted certificate": {running("127.0.0.1:9099", untrusted.URL), checkup.Failure, "mkcert -install"},
+		"a proxy with TLS":         {idle("https://desk.example"), checkup.Note, "start Bridge"},
+		"a proxy without":          {idle("http://desk.example"), checkup.Warning, "https"},
+	} {
+		if c.got.Status != c.status || !strings.Contains(c.got.Fix, c.fix) {
+			t.Errorf("%s: got %+v", name, c.got)
+		}
+	}
+}
+
+func TestAVariableThatTheServerLacksIsNamedOnce(t *testing.T) {
+	server := exec.CommandContext(t.Context(), "cat")
+	server.Env = []string{"OTHER=1"}
+	input, err := server.StdinPipe()
+	must(t, err)
+	output, err := server.StdoutPipe()
+	must(t, errors.Join(err, server.Start()))
+	defer func() { must(t, errors.Join(input.Close(), server.Wait())) }()
+	fmt.Fprint(input, "x")
+	_, err = output.Read(make([]byte, 1)) // by now, the system shows its environment
+	must(t, err)
+	found := Environment(server.Process.Pid, []string{"PATH", "", "PATH"}, &service.Service{})
+	if len(found) != 1 || !strings.Contains(found[0].Detail, "without PATH, which") {
+		t.Errorf("got %+v", found)
 	}
 }

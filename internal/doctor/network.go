@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -55,24 +56,37 @@ func (f Front) Idle(ctx context.Context) []checkup.Finding {
 	case err != nil:
 		return append(found, reachCheck.Failed(err.Error(), "give the address at which your proxy or tunnel serves Bridge"))
 	case f.PublicURL != "":
-		return append(found, reachCheck.Noted(redacted(address.URL)+" cannot be tried while no server runs", "start Bridge"))
+		return append(found, f.ifEncrypted(reachCheck.Noted(redacted(address.URL)+" cannot be tried while no server runs", "start Bridge")))
 	default:
 		return append(found, direct(address.URL, address.Local, f.CertFile != ""))
 	}
 }
 
 // direct judges an address that devices reach with no proxy.
-func direct(address string, local, tls bool) checkup.Finding {
+func direct(address string, local, encrypted bool) checkup.Finding {
 	switch {
 	case local:
 		return reachCheck.Noted("from this computer alone, at "+address,
 			"for a phone, put a tunnel or proxy in front and name it with --public-url, or use --listen 0.0.0.0:9099 with --tls-cert and --tls-key")
-	case !tls:
+	case !encrypted:
 		return reachCheck.Warned("from the network without TLS, so that anyone there can read the token", "add --tls-cert and --tls-key, unless that network is a VPN")
 	default:
 		return reachCheck.Passed("from the network at %s, if no firewall is in the way", address)
 	}
 }
+
+// ifEncrypted returns what was found of the public URL, unless a token may cross a network in the clear.
+func (f Front) ifEncrypted(found checkup.Finding) checkup.Finding {
+	if public, err := url.Parse(f.PublicURL); err == nil && public.Scheme == "http" && !isLocal(public.Hostname()) {
+		return reachCheck.Warned(redacted(f.PublicURL)+" has no TLS, so that anyone on the way can read the token", "serve it by https, unless its network is a VPN")
+	}
+	if host, _, _ := net.SplitHostPort(f.Listen); !isLocal(host) && f.CertFile == "" {
+		return direct(f.Listen, false, false)
+	}
+	return found
+}
+
+func isLocal(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // certificate examines a certificate in DER, if there is one.
 func certificate(der []byte, now time.Time) []checkup.Finding {
@@ -100,22 +114,30 @@ func certificate(der []byte, now time.Time) []checkup.Finding {
 // reach examines how devices get to the server that runs at a WebSocket URL.
 func (f Front) reach(ctx context.Context, socket string) checkup.Finding {
 	if f.PublicURL != "" {
-		if err := askHealth(ctx, f.PublicURL); err != nil {
-			return reachCheck.Failed(fmt.Sprintf("%s does not lead to Bridge: %v", redacted(f.PublicURL), err),
-				"start the proxy or tunnel and point it at "+f.Listen+", or correct --public-url")
-		}
-		return reachCheck.Passed("%s answers", redacted(f.PublicURL))
+		return f.reachPublicly(ctx)
 	}
 	own, err := url.Parse(socket)
 	if err != nil {
 		return reachCheck.Failed(err.Error(), "restart Bridge")
 	}
-	tls := own.Scheme == "wss"
+	encrypted := own.Scheme == "wss"
 	own.Scheme, own.Path = strings.Replace(own.Scheme, "ws", "http", 1), "/"
 	if host, _, err := net.SplitHostPort(f.Listen); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
-		return direct("port "+own.Port()+" of every interface", false, tls)
+		return direct("port "+own.Port()+" of every interface", false, encrypted)
 	}
-	return direct(own.String(), net.ParseIP(own.Hostname()).IsLoopback(), tls)
+	return direct(own.String(), isLocal(own.Hostname()), encrypted)
+}
+
+func (f Front) reachPublicly(ctx context.Context) checkup.Finding {
+	address, err := redacted(f.PublicURL), askHealth(ctx, f.PublicURL)
+	if distrust, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return reachCheck.Failed(fmt.Sprintf("this computer does not trust the certificate of %s: %v", address, distrust.Err),
+			"serve a valid certificate for that name; if you made it yourself, trust its root here too, as `mkcert -install` does")
+	} else if err != nil {
+		return reachCheck.Failed(fmt.Sprintf("%s does not lead to Bridge: %v", address, err),
+			"start the proxy or tunnel and point it at "+f.Listen+", or correct --public-url")
+	}
+	return f.ifEncrypted(reachCheck.Passed("%s answers", address))
 }
 
 // askHealth sends no token, since the address may be a stranger's.

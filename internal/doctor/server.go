@@ -74,7 +74,7 @@ func Environment(pid int, names []string, s *service.Service) []checkup.Finding 
 	var theirs, ours process.Spec
 	theirs.Env, _ = (&ps.Process{Pid: int32(pid)}).Environ() // not every system tells
 	ours.Env, _ = (&ps.Process{Pid: int32(os.Getpid())}).Environ()
-	lacking := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return ours.Getenv(name) == "" || theirs.Getenv(name) != "" })
+	lacking := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return ours.Getenv(name) == "" || theirs.Getenv(name) != "" })
 	if theirs.Env == nil || len(lacking) == 0 {
 		return nil
 	}
