@@ -123,6 +123,10 @@ func TestTheShellsAreToldWhatAFlagTakes(t *testing.T) {
 		"service install --workspace": fmt.Sprint(":", cobra.ShellCompDirectiveFilterDirs),
 		"status --data-dir":           fmt.Sprint(":", cobra.ShellCompDirectiveFilterDirs),
 		"serve --listen":              fmt.Sprint(":", cobra.ShellCompDirectiveNoFileComp),
+		"import":                      fmt.Sprint(":", cobra.ShellCompDirectiveNoFileComp),
+		"service status":              fmt.Sprint(":", cobra.ShellCompDirectiveNoFileComp),
+		"backup":                      fmt.Sprint(":", cobra.ShellCompDirectiveDefault),
+		"export --format":             "md\njson\n",
 		"serve --config":              fmt.Sprint(":", cobra.ShellCompDirectiveDefault),
 	} {
 		offered, _, _ := b.run(strings.Split(cobra.ShellCompRequestCmd+" "+line+" ", " ")...)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -9,9 +10,12 @@ import (
 	"acpbridge/internal/config"
 )
 
-// completeFlags tells the shells what the flags of cmd and its subcommands take.
-// Left alone, they offer files for each.
-func completeFlags(cmd *cobra.Command) {
+// addCompletions tells the shells what cmd and its subcommands take, as arguments and
+// for their flags. Left alone, they offer files for each.
+func addCompletions(cmd *cobra.Command) {
+	if !strings.Contains(cmd.Use, "FILE") && !strings.Contains(cmd.Use, "COMMAND") {
+		cmd.ValidArgsFunction = cobra.NoFileCompletions
+	}
 	register := func(flag *pflag.Flag) {
 		complete := cobra.NoFileCompletions
 		switch kind, _ := pflag.UnquoteUsage(flag); {
@@ -21,13 +25,15 @@ func completeFlags(cmd *cobra.Command) {
 			complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 		case flag.Name == "mode":
 			complete = completeMode
+		case flag.Name == "format":
+			complete = cobra.FixedCompletions([]string{"md", "json"}, cobra.ShellCompDirectiveNoFileComp)
 		}
 		_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // the flag exists, and is met once
 	}
 	cmd.Flags().VisitAll(register)
 	cmd.PersistentFlags().VisitAll(register)
 	for _, sub := range cmd.Commands() {
-		completeFlags(sub)
+		addCompletions(sub)
 	}
 }
 

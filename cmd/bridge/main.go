@@ -69,7 +69,7 @@ directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment.`,
 	group("Sessions", askCommand(&g), sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g), labelCommand(&g))
 	group("Terminals", runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand())
 	root.AddCommand(versionCommand())
-	completeFlags(root)
+	addCompletions(root)
 	return root
 }
 
