@@ -137,7 +137,8 @@ func TestATranscriptThatIsCutAndRestoredIsNotImportedTwice(t *testing.T) {
 		var whole string
 		d.rewrite(func(file string) string {
 			whole = file
-			return file[:strings.Index(file, "two")]
+			start, _, _ := strings.Cut(file, "two")
+			return start
 		})
 		d.imports("one", "1", "two", "2")
 		d.rewrite(func(string) string { return whole })
