@@ -13,7 +13,7 @@ import (
 // addCompletions tells the shells what cmd and its subcommands take, as arguments and
 // for their flags. Left alone, they offer files for each.
 func addCompletions(cmd *cobra.Command) {
-	if !strings.Contains(cmd.Use, "FILE") && !strings.Contains(cmd.Use, "COMMAND") {
+	if cmd.ValidArgsFunction == nil && !strings.Contains(cmd.Use, "FILE") && !strings.Contains(cmd.Use, "COMMAND") {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	register := func(flag *pflag.Flag) {
