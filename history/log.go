@@ -18,11 +18,13 @@ const maxSeq = 1<<32 - 1
 
 func (l Log) key(seq int64) int64 { return int64(l)<<32 | min(max(seq, 0), maxSeq) }
 
-// A read ends at whichever of these it reaches first. They bound what a client
-// costs in memory, however far behind it is.
+// A read ends at its rows or its bytes, whichever come first. They bound what a
+// client costs in memory, however far behind it is.
 const (
 	pageRows  = 2048
 	pageBytes = 512 << 10
+	// stepRows is for reading on and on. It takes about a millisecond, after which live work gets its turn.
+	stepRows = 512
 )
 
 // Head returns the Seq of the log's last entry, or 0.
@@ -36,7 +38,7 @@ func (s *Store) Head(ctx context.Context, log Log) (int64, error) {
 
 // After returns the first page of the entries in (after, last], with text merged.
 func (s *Store) After(ctx context.Context, log Log, after, last int64) ([]Entry, error) {
-	page, err := s.page(ctx, forward, log.key(after+1), log.key(last), pageRows)
+	page, err := s.page(ctx, forward, log.key(after+1), log.key(last), stepRows)
 	return Merge(page), err
 }
 

@@ -91,7 +91,7 @@ func (a *attachment) run(replayTo int64, replayed func(error)) {
 	var err error
 	for err == nil && a.cursor.Seq() < replayTo {
 		a.conn.paging.Lock() // or a client that does not read would hold a page of every session
-		err = a.forward(replayTo)
+		err = a.conn.server.live.yieldAfter(func() error { return a.forward(replayTo) })
 		a.conn.paging.Unlock()
 	}
 	if a.ctx.Err() != nil && err != nil {
@@ -104,6 +104,7 @@ func (a *attachment) run(replayTo int64, replayed func(error)) {
 	for err == nil {
 		a.syncApprovals()
 		err = a.forward(session.Live)
+		a.conn.server.live.deliveries.Add(1)
 	}
 	if a.ctx.Err() == nil && !errors.Is(err, session.ErrNotFound) && !errors.Is(err, session.ErrClosed) {
 		// The client must not go on believing that it hears everything.

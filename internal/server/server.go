@@ -68,6 +68,7 @@ type Server struct {
 	config  Config
 	mux     http.ServeMux
 	slots   *semaphore.Weighted // one for each connection
+	live    traffic
 	closing context.Context
 	close   context.CancelFunc
 	once    sync.Once
