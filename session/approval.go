@@ -19,7 +19,7 @@ type Approval struct {
 
 type approval struct {
 	Approval
-	agent  *agent
+	agent  *agent // nil if the session itself asks
 	answer func(optionID string)
 }
 
@@ -47,7 +47,8 @@ func (s Session) Answer(approvalID, optionID string) error {
 }
 
 func (o *owner) ask(a *approval, about acp.ToolCall, options []acp.PermissionOption) {
-	if o.ending != nil || o.fault != nil || o.running != nil && o.running.stopped() || !o.heeds(a.agent, true) {
+	stopping := o.ending != nil || o.fault != nil || o.running != nil && o.running.stopped()
+	if stopping || a.agent != nil && !o.heeds(a.agent, true) {
 		a.answer("")
 		return
 	}
