@@ -90,9 +90,7 @@ func (a *agent) leave() {
 	o.hub.pool.remove(a)
 	o.do(func() {
 		delete(o.agents, a.provider.Agent)
-		if a.idleTimer != nil {
-			a.idleTimer.Stop()
-		}
+		a.stopClock()
 		o.closeCalls(func(c *call) bool { return c.agent == a })
 		if a.working() {
 			o.notice("%s has stopped, and its background work with it.", a.provider.Agent)
@@ -108,16 +106,28 @@ func (o *owner) reviewAgents() {
 		switch {
 		case !a.busy && (o.ending != nil || a.provider.Lifetime == Exclusive && a.provider.Mode.ID != o.record.Mode):
 			a.retire()
-		case needed && a.idleTimer != nil:
-			a.idleTimer.Stop()
-			a.idleTimer = nil
-			a.idleSince.Store(0)
-		case !needed && a.idleTimer == nil:
+		case needed:
+			a.stopClock()
+		case a.idleTimer == nil:
 			since := time.Now().UnixNano()
 			a.idleSince.Store(since)
 			a.idleTimer = time.AfterFunc(idleLimit, func() { a.retireIfIdle(since) })
 		}
 	}
+}
+
+func (a *agent) stopClock() {
+	if a.idleTimer != nil {
+		a.idleTimer.Stop()
+		a.idleTimer = nil
+		a.idleSince.Store(0)
+	}
+}
+
+// employ gives the agent to the running turn, which may be over before the next review.
+func (a *agent) employ() {
+	a.busy = true
+	a.stopClock()
 }
 
 // retireIfIdle retires the agent if it has been idle since the given time, and

@@ -112,7 +112,7 @@ func (r *run) agentFor(ctx context.Context, p *Provider) (a *agent, unseen int64
 			case a == nil:
 				a, fresh = o.addAgent(p, spec), true
 			case a.fits(p, spec):
-				a.busy = true
+				a.employ()
 			default:
 				a.retire()
 				stale = true

@@ -88,7 +88,8 @@ func (o *owner) start(t *turn, unprompted *agent) {
 	work := r.execute
 	if a := unprompted; a != nil {
 		finish := a.unprompted
-		a.unprompted, a.busy = nil, true
+		a.unprompted = nil
+		a.employ()
 		work = func(ctx context.Context) (acp.StopReason, error) { return r.drive(ctx, a, finish) }
 	}
 	o.afterCommit(func(err error) {
