@@ -37,8 +37,8 @@ dist: $(PAGE) build
 test: $(MODULES) $(PAGE)
 	scripts/need bwrap:bubblewrap socat:socat curl:curl
 	scripts/need chromium:chromium || echo "Without chromium, the browser tests are skipped."
-	go test -race -count=1 -timeout 12m ./...
-	go test -count=1 -run Footprint ./history
+	go test -race -count=1 -timeout 20m ./...
+	go test -count=1 -run 'Accuracy|Footprint' ./agents ./history
 
 lint: $(GOLANGCI) $(MODULES) $(PAGE_MODULES)
 	$(GOLANGCI) run

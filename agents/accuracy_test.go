@@ -1,3 +1,5 @@
+//go:build !race
+
 package agents_test
 
 import (
@@ -36,6 +38,7 @@ func coarse(state string) string {
 type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact float64 }
 
 // Each directory of testdata is one set of recordings, which docs/detection.md describes.
+// The race detector would make this take minutes, and has nothing to watch in it.
 func TestAccuracyOverTheRecordings(t *testing.T) {
 	for _, set := range []string{"tuning", "held-out"} {
 		t.Run(set, func(t *testing.T) {

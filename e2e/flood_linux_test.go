@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -27,20 +26,11 @@ const mib = 1 << 20
 
 var floods = flag.Int("floods", 1, "makes the floods of TestSurvivesAnAgentThatPrintsWithoutEnd so many `times` as long")
 
-// The race detector multiplies memory and slows a flood to a trickle.
-var buildPlain = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", binary+"-plain", "acpbridge/cmd/bridge").CombinedOutput()
-})
-
 // startCapped starts a server whose resident memory must never pass limit. The
 // kernel ends it some way above that, so that a failure spares the machine.
 func (b *bridge) startCapped(limit int) *bridge {
 	b.t.Helper()
-	if out, err := buildPlain(); err != nil {
-		b.t.Fatalf("%v\n%s", err, out)
-	}
-	b.program = binary + "-plain"
-	b.onlyFake().start()
+	b.plain().onlyFake().start()
 	b.setLimit(unix.RLIMIT_DATA, uint64(limit+768*mib))
 	status := fmt.Sprintf("/proc/%d/status", b.server.Process.Pid)
 	b.t.Cleanup(func() {

@@ -48,6 +48,20 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var buildPlain = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", binary+"-plain", "acpbridge/cmd/bridge").CombinedOutput()
+})
+
+// plain has the test use a build without the race detector, which multiplies memory and slows a flood to a trickle.
+func (b *bridge) plain() *bridge {
+	b.t.Helper()
+	if out, err := buildPlain(); err != nil {
+		b.t.Fatalf("%v\n%s", err, out)
+	}
+	b.program = binary + "-plain"
+	return b
+}
+
 // A bridge is one test's world: directories, a model, and a server once started.
 type bridge struct {
 	t                      *testing.T

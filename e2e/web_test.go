@@ -36,7 +36,7 @@ func TestWeb(t *testing.T) {
 	ctx := t.Context() // a world's usual deadline is for one scenario; here each step of many has its own
 	for _, device := range []string{"desktop", "phone"} {
 		t.Run(device, func(t *testing.T) {
-			b := setUp(t)
+			b := setUp(t).plain()
 			b.ctx = ctx
 			browse(b, browser, device)
 		})
