@@ -37,7 +37,9 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 		agent, width, _ := strings.Cut(name, " ")
 		b := setUp(t)
 		command, env := b.interfaceOf(agent)
-		phone, watcher := b.start().dial(), b.mcpOverHTTP(b.readOnlyToken())
+		// Two Codexes that start together in a new home both set it up, and one says so across its screen.
+		b.start().awaitAgents()
+		phone, watcher := b.dial(), b.mcpOverHTTP(b.readOnlyToken())
 		var created terminal.Info
 		phone.Must("_bridge/terminal/create", object{"command": command, "env": env, "cols": json.RawMessage(width), "rows": 30}, &created)
 		id := created.ID
