@@ -19,7 +19,7 @@ func world(t *testing.T) (Scope, string) {
 	root := workspace.Resolve(t.TempDir())
 	for _, name := range []string{
 		"work/a.go", "work/docs/x.md", "work/docs/deep/y.md", "work/vendor/v.go", "work/.git/config", "work/data/token",
-		"outside/secret", "outside/two words", "shared/guide",
+		"outside/secret", "outside/two words", "manuals/guide",
 	} {
 		touch(t, root+"/"+name)
 	}
@@ -28,7 +28,7 @@ func world(t *testing.T) (Scope, string) {
 			t.Fatal(err)
 		}
 	}
-	return Scope{Dir: root + "/work", Workspaces: []string{root + "/work"}, Readable: []string{root + "/shared"}, Hidden: []string{root + "/work/data"}}, root
+	return Scope{Dir: root + "/work", Workspaces: []string{root + "/work"}, Readable: []string{root + "/manuals"}, Hidden: []string{root + "/work/data"}}, root
 }
 
 func touch(t *testing.T, path string) {
@@ -116,7 +116,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 
 func TestOnlyRealPathsOutsideAreWarnedOf(t *testing.T) {
 	scope, _ := world(t)
-	_, warnings, err := handOff(t.Context(), scope, `{"description":"Add /api/users and read / write a.go > /dev/null, as ../shared/guide says",`+
+	_, warnings, err := handOff(t.Context(), scope, `{"description":"Add /api/users and read / write a.go > /dev/null, as ../manuals/guide says",`+
 		`"user_prompt":"Compare with /etc/passwd, and /etc/passwd.","access":"full"}`)
 	if lines := strings.Split(warnings, "\n"); err != nil || len(lines) != 2 || !strings.Contains(lines[0], "/etc/passwd is outside") ||
 		!strings.Contains(lines[1], "unknown arguments access") {
@@ -174,11 +174,11 @@ func TestAConfinedAgentLearnsNoNamesOutsideItsDirectory(t *testing.T) {
 			t.Errorf("%s gave %v", glob, err)
 		}
 	}
-	prompt, _, err := handOff(t.Context(), scope, `{"user_prompt":"Go.","files_include_glob":["*.go","../shared/*"]}`)
+	prompt, _, err := handOff(t.Context(), scope, `{"user_prompt":"Go.","files_include_glob":["*.go","../manuals/*"]}`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if files := filesIn(t, prompt).Files; !slices.Equal(files, []string{"../shared/guide", "a.go", "alias.go"}) {
+	if files := filesIn(t, prompt).Files; !slices.Equal(files, []string{"../manuals/guide", "a.go", "alias.go"}) {
 		t.Errorf("files = %q", files)
 	}
 }
