@@ -1,13 +1,12 @@
 // What is uncommitted in the session's directory.
-import { ChevronRight, CircleCheck, GitBranch, RefreshCw, X } from "lucide-preact";
+import { ChevronRight, CircleCheck, GitBranch, RefreshCw } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { roomForInspector } from "../browser/viewport.ts";
 import type { ChangedFile, GitDiff, GitStatus } from "../net/changes.ts";
 import { on } from "../net/connection.ts";
 import { patchLines } from "../text/diff.ts";
 import { Counts, DiffLines } from "./Content.tsx";
-import { IconButton, Modal, useLimit } from "./controls.tsx";
+import { IconButton, PanelHeader, SidePanel, useLimit } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
 
 /** How much is laid out at first. */
@@ -158,15 +157,13 @@ export function Changes({ sessionId, onClose }: { sessionId: string; onClose(): 
   );
   const answer = useCall<GitStatus>("_bridge/git/status", { sessionId }, 0, round);
   const answeredRound = useMemo(() => round, [answer]);
-  const content = (
-    <>
-      <div class="panel-header">
-        <h2>Changes</h2>
+  return (
+    <SidePanel label="Changes" onClose={onClose}>
+      <PanelHeader title="Changes" onClose={onClose}>
         <span class={answeredRound === round ? undefined : "refreshing"}>
           <IconButton icon={RefreshCw} label="Refresh" onClick={refresh} />
         </span>
-        <IconButton icon={X} label="Close" onClick={onClose} />
-      </div>
+      </PanelHeader>
       <div class="changes">
         {answer.result ? (
           <Files sessionId={sessionId} status={answer.result} />
@@ -177,17 +174,6 @@ export function Changes({ sessionId, onClose }: { sessionId: string; onClose(): 
           </p>
         )}
       </div>
-    </>
-  );
-  if (roomForInspector.value)
-    return (
-      <aside class="inspector" aria-label="Changes">
-        {content}
-      </aside>
-    );
-  return (
-    <Modal label="Changes" look="sheet" onClose={onClose}>
-      {content}
-    </Modal>
+    </SidePanel>
   );
 }

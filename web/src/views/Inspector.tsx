@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { roomForInspector } from "../browser/viewport.ts";
 import type { ToolCall, ToolContent } from "../net/protocol.ts";
 import type { Chat } from "../state/chat.ts";
 import { report } from "../state/toast.ts";
@@ -8,7 +7,7 @@ import { pretty, withoutColours } from "../text/format.ts";
 import { holds, LARGE_FIELDS, type Tool } from "../timeline/items.ts";
 import { Code } from "./Code.tsx";
 import { Attachment, DiffView } from "./Content.tsx";
-import { CopyButton, Modal, PanelHeader, useLimit } from "./controls.tsx";
+import { CopyButton, PanelHeader, SidePanel, useLimit } from "./controls.tsx";
 import { ToolStatus } from "./Rows.tsx";
 
 /** How much of a call's output is laid out at first. */
@@ -91,21 +90,10 @@ export function Inspector({ chat, seq, onClose }: { chat: Chat; seq: number; onC
   const item = chat.log.view.value.items.find((candidate) => holds(candidate, seq));
   if (item?.kind === "tool") kept.tool = item;
   if (!kept.tool) return null;
-  const content = (
-    <>
+  return (
+    <SidePanel label="Inspector" onClose={onClose}>
       <PanelHeader title="Tool call" onClose={onClose} />
       <Details chat={chat} tool={kept.tool} />
-    </>
-  );
-  if (roomForInspector.value)
-    return (
-      <aside class="inspector" aria-label="Inspector">
-        {content}
-      </aside>
-    );
-  return (
-    <Modal label="Inspector" look="sheet" onClose={onClose}>
-      {content}
-    </Modal>
+    </SidePanel>
   );
 }

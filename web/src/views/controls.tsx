@@ -3,6 +3,7 @@ import { Check, Copy, type LucideIcon, X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { copy } from "../browser/transfer.ts";
+import { roomForInspector } from "../browser/viewport.ts";
 import { report, toast } from "../state/toast.ts";
 
 interface IconButtonProps {
@@ -70,10 +71,32 @@ export function Modal({ label, look, onClose, children }: ModalProps): VNode {
   );
 }
 
-export function PanelHeader({ title, onClose }: { title: string; onClose(): void }): VNode {
+/** A panel beside the transcript, or a sheet where there is no room for one. */
+export function SidePanel({ label, onClose, children }: Omit<ModalProps, "look">): VNode {
+  if (roomForInspector.value)
+    return (
+      <aside class="inspector" aria-label={label}>
+        {children}
+      </aside>
+    );
+  return (
+    <Modal label={label} look="sheet" onClose={onClose}>
+      {children}
+    </Modal>
+  );
+}
+
+interface PanelHeaderProps {
+  title: string;
+  onClose(): void;
+  children?: ComponentChildren;
+}
+
+export function PanelHeader({ title, onClose, children }: PanelHeaderProps): VNode {
   return (
     <div class="panel-header">
       <h2>{title}</h2>
+      {children}
       <IconButton icon={X} label="Close" onClick={onClose} />
     </div>
   );
