@@ -131,7 +131,19 @@ func finish(cmd *exec.Cmd) (stdout, stderr string, code int) {
 func (b *bridge) start(args ...string) *bridge {
 	b.t.Helper()
 	b.write(b.home+"/.config/bridge/config.toml", testenv.Config(b.config))
-	server, exited := b.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...), make(chan struct{})
+	b.launch(b.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+	b.output.await(b.t, "Bridge is listening")
+	note, err := datadir.Dir(b.data).Server()
+	must(b.t, err)
+	b.url = note.URL
+	b.token, _ = datadir.Dir(b.data).Token() // there is none with BRIDGE_TOKEN
+	return b
+}
+
+// launch starts a command as this world's server.
+func (b *bridge) launch(server *exec.Cmd) {
+	b.t.Helper()
+	exited := make(chan struct{})
 	b.output = watch(server)
 	must(b.t, server.Start())
 	b.server, b.exited = server, exited
@@ -139,12 +151,6 @@ func (b *bridge) start(args ...string) *bridge {
 		defer close(exited)
 		_ = server.Wait()
 	}()
-	b.output.await(b.t, "Bridge is listening")
-	note, err := datadir.Dir(b.data).Server()
-	must(b.t, err)
-	b.url = note.URL
-	b.token, _ = datadir.Dir(b.data).Token() // there is none with BRIDGE_TOKEN
-	return b
 }
 
 // stop ends the server as a service manager would.

@@ -48,15 +48,9 @@ func (b *bridge) runUnit(unit string, env ...string) {
 		return all
 	}
 	argv := words("ExecStart", strings.NewReplacer("%%", "%", "%h", b.home, "$$", "$", "${HOME}", b.home))
-	server, exited := exec.CommandContext(b.ctx, argv[0], argv[1:]...), make(chan struct{})
+	server := exec.CommandContext(b.ctx, argv[0], argv[1:]...)
 	server.Dir, server.Env = "/", append(words("Environment", strings.NewReplacer("%%", "%")), append(env, "HOME="+b.home)...)
-	b.output = watch(server)
-	must(b.t, server.Start())
-	b.server, b.exited = server, exited
-	go func() {
-		defer close(exited)
-		_ = server.Wait()
-	}()
+	b.launch(server)
 	b.write(b.root+"/state.new", fmt.Sprintf("ActiveState=active\nSubState=running\nMainPID=%d\n", server.Process.Pid))
 	must(b.t, os.Rename(b.root+"/state.new", b.root+"/state"))
 	b.output.await(b.t, "Bridge is listening")
