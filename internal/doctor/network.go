@@ -45,7 +45,7 @@ func (f Front) AnyPort() Front {
 func (f Front) Idle(ctx context.Context) []checkup.Finding {
 	listener, err := server.Listen(ctx, f.Listen, f.CertFile, f.KeyFile)
 	if err != nil {
-		if strings.Contains(err.Error(), "TLS certificate") {
+		if errors.Is(err, server.ErrCertificate) {
 			return []checkup.Finding{certificateCheck.Failed(err.Error(), "give --tls-cert and --tls-key a certificate and its own key, both in PEM")}
 		}
 		return []checkup.Finding{portCheck.Failed(err.Error(), "give --listen an address of this computer with a free port above 1023, such as 127.0.0.1:9100")}

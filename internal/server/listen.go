@@ -24,6 +24,9 @@ const (
 	maxAccepted = 2 * maxConnections
 )
 
+// ErrCertificate begins the error of [Listen] for a certificate or key that cannot be used.
+var ErrCertificate = errors.New("load the TLS certificate")
+
 // A Listener is a bound port, with or without TLS.
 type Listener struct {
 	net.Listener
@@ -36,7 +39,7 @@ func Listen(ctx context.Context, address, certFile, keyFile string) (*Listener, 
 	if certFile != "" {
 		pair, err := tls.LoadX509KeyPair(certFile, keyFile)
 		if err != nil {
-			return nil, fmt.Errorf("load the TLS certificate %s with the key %s: %w", certFile, keyFile, err)
+			return nil, fmt.Errorf("%w %s with the key %s: %w", ErrCertificate, certFile, keyFile, err)
 		}
 		l.tls = &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}
 	}
