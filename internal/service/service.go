@@ -22,6 +22,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"acpbridge/internal/process"
+	"acpbridge/internal/workspace"
 )
 
 // commandLimit is how long the manager has for one command. systemd itself waits
@@ -71,10 +72,7 @@ func New(configDir string) *Service {
 }
 
 // Installed reports whether there is a unit.
-func (s *Service) Installed() bool {
-	_, err := os.Lstat(s.File)
-	return err == nil
-}
+func (s *Service) Installed() bool { return workspace.Exists(s.File) }
 
 // Install writes the unit, replacing any earlier one, and starts it now and at every login.
 func (s *Service) Install(ctx context.Context, u Unit) error {
