@@ -5,9 +5,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"acpbridge/internal/pairing"
-
 	"github.com/spf13/cobra"
+
+	"acpbridge/internal/pairing"
 )
 
 func devicesCommand(g *globals) *cobra.Command {
