@@ -9,10 +9,10 @@ package changes
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/workspace"
 )
 
@@ -29,13 +29,6 @@ const (
 
 // patience is how long one answer may take. Git waits for ever on a named pipe.
 var patience = 15 * time.Second
-
-// A Refusal says why a directory's changes cannot be shown.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // A Status is what is uncommitted at or below a directory.
 type Status struct {
@@ -106,7 +99,7 @@ func (r Reader) Diff(ctx context.Context, dir, path string, staged bool) (diff D
 		}
 		i := slices.IndexFunc(status.Files, func(f File) bool { return f.Path == path && f.Staged == staged })
 		if i < 0 {
-			return refuse("%.200q is not among the %s changes", path, map[bool]string{true: "staged", false: "unstaged"}[staged])
+			return refusal.Errorf("%.200q is not among the %s changes", path, map[bool]string{true: "staged", false: "unstaged"}[staged])
 		}
 		if err := s.compare(ctx, status.Files[i:i+1]); err != nil {
 			return err
@@ -119,7 +112,7 @@ func (r Reader) Diff(ctx context.Context, dir, path string, staged bool) (diff D
 }
 
 func (r Reader) inShadow(ctx context.Context, dir string, work func(context.Context, *shadow) error) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, refuse("reading the repository took more than the limit of %v", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, refusal.Errorf("reading the repository took more than the limit of %v", patience))
 	defer cancel()
 	repo, err := locate(ctx, r.Workspaces, dir)
 	if err != nil {

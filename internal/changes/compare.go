@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/text"
 )
 
@@ -116,7 +117,7 @@ func (c *contents) load(ctx context.Context, s *shadow, files []File) error {
 	}
 	return s.catFile(ctx, "--batch", files, func(object string, size int64, r *bufio.Reader) error {
 		if size != objectSizes[object] {
-			return refuse("the object %s changed while it was read", object)
+			return refusal.Errorf("the object %s changed while it was read", object)
 		}
 		c.blobs[object] = make([]byte, size)
 		_, err := io.ReadFull(r, c.blobs[object])

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/workspace"
 )
 
@@ -134,7 +135,7 @@ func (w *world) patches(path string, staged bool, want string) {
 func (w *world) refuses(cause string) {
 	w.Helper()
 	status, err := w.reader.Status(w.Context(), w.root+"/work")
-	if !errors.As(err, new(Refusal)) || !strings.Contains(err.Error(), cause) {
+	if !errors.As(err, new(refusal.Error)) || !strings.Contains(err.Error(), cause) {
 		w.Errorf("got %+v and %v, want a refusal with %q", status, err, cause)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/workspace"
 )
 
@@ -34,7 +35,7 @@ type repository struct {
 func locate(ctx context.Context, workspaces workspace.Roots, dir string) (r repository, err error) {
 	r.workspaces = workspaces
 	if r.dir, err = workspaces.Enter(dir); err != nil {
-		return r, Refusal(err.Error())
+		return r, refusal.Error(err.Error())
 	}
 	for r.top = r.dir; ; r.top = filepath.Dir(r.top) {
 		r.gitDir = workspace.Resolve(filepath.Join(r.top, ".git"))
@@ -46,7 +47,7 @@ func locate(ctx context.Context, workspaces workspace.Roots, dir string) (r repo
 			break
 		}
 		if r.top == filepath.Dir(r.top) {
-			return r, Refusal("the session's directory is not in a git repository")
+			return r, refusal.Error("the session's directory is not in a git repository")
 		}
 	}
 	// A .git above the workspaces is the user's own. One inside may lead out only
@@ -88,7 +89,7 @@ func (r repository) checkObjects(ctx context.Context, store string, depth int) e
 		case err != nil:
 			return err
 		case entry.Type() == fs.ModeSymlink:
-			return refuse("%s is a symbolic link, which Bridge does not follow among git's objects", path)
+			return refusal.Errorf("%s is a symbolic link, which Bridge does not follow among git's objects", path)
 		}
 		return context.Cause(ctx)
 	})
@@ -97,13 +98,13 @@ func (r repository) checkObjects(ctx context.Context, store string, depth int) e
 	}
 	list := filepath.Join(store, "info", "alternates")
 	if info, err := os.Stat(list); err == nil && (!info.Mode().IsRegular() || info.Size() > maxPointer) {
-		return refuse("%s is not a short list of directories", list)
+		return refusal.Errorf("%s is not a short list of directories", list)
 	}
 	for other := range strings.SplitSeq(head(list), "\n") {
 		switch {
 		case other == "" || other[0] == '#':
 		case other[0] == '"' || depth == 0:
-			return refuse("%s has a quoted path, or leads on too far", list)
+			return refusal.Errorf("%s has a quoted path, or leads on too far", list)
 		default:
 			if err := r.checkObjects(ctx, workspace.Absolute(store, other), depth-1); err != nil {
 				return err
@@ -117,7 +118,7 @@ func outside(path, resolved string) error {
 	if path != resolved {
 		path += " (that is, " + resolved + ")"
 	}
-	return refuse("the repository uses %s, which is outside the workspaces; start Bridge with --workspace to add it", path)
+	return refusal.Errorf("the repository uses %s, which is outside the workspaces; start Bridge with --workspace to add it", path)
 }
 
 func follow(dir, path string) string { return workspace.Resolve(workspace.Absolute(dir, path)) }
@@ -143,7 +144,7 @@ func openRegular(open func(string, int, fs.FileMode) (*os.File, error), path str
 	}
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = refuse("%s is not a regular file", path)
+		err = refusal.Errorf("%s is not a regular file", path)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"acpbridge/internal/process"
+	"acpbridge/internal/refusal"
 )
 
 // maxCopied bounds the index and the other parts that are copied. It holds about two million paths.
@@ -95,7 +96,7 @@ func (s *shadow) copy(from, to string) error {
 	}
 	defer source.Close()
 	if s.copied += info.Size(); s.copied > maxCopied {
-		return refuse("%s passes the limit of %d MiB for a repository's index and settings", from, maxCopied>>20)
+		return refusal.Errorf("%s passes the limit of %d MiB for a repository's index and settings", from, maxCopied>>20)
 	}
 	target, err := os.Create(to)
 	if err != nil {
@@ -122,7 +123,7 @@ const noRepository = "GIT_DIR=" + os.DevNull
 func run(ctx context.Context, git process.Spec, input string, read func(*bufio.Reader) error, accepted ...int) error {
 	p, err := process.Start(git)
 	if errors.Is(err, process.ErrMissing) {
-		return refuse("%v of Bridge; install it to see changes", err)
+		return refusal.Errorf("%v of Bridge; install it to see changes", err)
 	} else if err != nil {
 		return err
 	}
@@ -137,7 +138,7 @@ func run(ctx context.Context, git process.Spec, input string, read func(*bufio.R
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case code != 0 && !slices.Contains(accepted, code):
-		return Refusal(p.Blame("git cannot read the repository").Error())
+		return refusal.Error(p.Blame("git cannot read the repository").Error())
 	}
 	return err
 }

@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"acpbridge/internal/database"
-
 	"github.com/SherClockHolmes/webpush-go"
+
+	"acpbridge/internal/database"
+	"acpbridge/internal/refusal"
 )
 
 const (
@@ -54,20 +55,20 @@ func loadKey(ctx context.Context, db *database.DB) (signingKey, error) {
 
 func checkSubscription(s Subscription) error {
 	if len(s.Endpoint) > maxEndpoint {
-		return Refusal(fmt.Sprintf("endpoint is longer than the limit of %d bytes", maxEndpoint))
+		return refusal.Errorf("endpoint is longer than the limit of %d bytes", maxEndpoint)
 	}
 	if u, err := url.Parse(s.Endpoint); err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Hostname())) {
-		return Refusal("endpoint must be an https URL")
+		return refusal.Error("endpoint must be an https URL")
 	}
 	key, err := base64url.DecodeString(strings.TrimRight(s.PublicKey, "="))
 	if err == nil {
 		_, err = ecdh.P256().NewPublicKey(key)
 	}
 	if err != nil {
-		return Refusal("keys.p256dh must be a P-256 public key in base64url")
+		return refusal.Error("keys.p256dh must be a P-256 public key in base64url")
 	}
 	if secret, err := base64url.DecodeString(strings.TrimRight(s.Secret, "=")); err != nil || len(secret) != secretSize {
-		return Refusal(fmt.Sprintf("keys.auth must be %d bytes in base64url", secretSize))
+		return refusal.Errorf("keys.auth must be %d bytes in base64url", secretSize)
 	}
 	return nil
 }

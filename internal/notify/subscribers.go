@@ -10,12 +10,8 @@ import (
 	"slices"
 
 	"acpbridge/internal/database"
+	"acpbridge/internal/refusal"
 )
-
-// A Refusal is an error in a request, whose text is a whole explanation.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
 
 // A Subscription is where a device takes Web Push messages.
 type Subscription struct {
@@ -59,7 +55,7 @@ func (n *Notifier) Status(device string) Status {
 // Subscribe stores a subscription, in place of any with the same device or endpoint.
 func (n *Notifier) Subscribe(s Subscription) error {
 	if n.config.Devices.Get(s.Device) == nil {
-		return Refusal("only a paired device can subscribe; get a token for it from `bridge pair`")
+		return refusal.Error("only a paired device can subscribe; get a token for it from `bridge pair`")
 	}
 	if err := checkSubscription(s); err != nil {
 		return err
@@ -88,10 +84,10 @@ func (n *Notifier) Unsubscribe(device string) error {
 func (n *Notifier) Test(ctx context.Context, device string) error {
 	s := n.subscriber(device)
 	if s == nil {
-		return Refusal("this device has no subscription; turn notifications on")
+		return refusal.Error("this device has no subscription; turn notifications on")
 	}
 	if err := s.send(ctx, newNotice("", "", "Bridge", finished, "Notifications work on this device.")); err != nil {
-		return Refusal("the browser's push service did not take the notification: " + err.Error())
+		return refusal.Error("the browser's push service did not take the notification: " + err.Error())
 	}
 	return nil
 }

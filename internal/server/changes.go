@@ -1,8 +1,6 @@
 package server
 
 import (
-	"errors"
-
 	"acpbridge/acp"
 	"acpbridge/internal/changes"
 )
@@ -31,10 +29,6 @@ func (c *conn) readChanges(t target, read func(r changes.Reader, dir string) (an
 		if err != nil {
 			return nil, err
 		}
-		result, err := read(changes.Reader{Workspaces: c.hub.Workspaces(), Scratch: c.server.config.Scratch}, info.Dir)
-		if errors.As(err, new(changes.Refusal)) {
-			err = acp.Errorf(acp.CodeInvalidParams, "%v", err)
-		}
-		return result, err
+		return read(changes.Reader{Workspaces: c.hub.Workspaces(), Scratch: c.server.config.Scratch}, info.Dir)
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"acpbridge/acp"
-	"acpbridge/internal/notify"
 	"acpbridge/internal/pairing"
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/status"
 	"acpbridge/internal/terminal"
 	"acpbridge/session"
@@ -186,7 +186,7 @@ func (c *conn) wireError(r *acp.Request, err error) error {
 		return err
 	}
 	switch {
-	case errors.Is(err, session.ErrInvalid), errors.As(err, new(terminal.Refusal)), errors.As(err, new(notify.Refusal)):
+	case errors.Is(err, session.ErrInvalid), errors.As(err, new(refusal.Error)):
 		return acp.Errorf(acp.CodeInvalidParams, "%v", err)
 	case errors.Is(err, terminal.ErrNotFound), errors.Is(err, pairing.ErrNoDevice), errors.Is(err, status.ErrNotFound):
 		return acp.Errorf(acp.CodeNotFound, "%v", err)

@@ -18,6 +18,7 @@ import (
 
 	"acpbridge/internal/database"
 	"acpbridge/internal/process"
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/screen"
 	"acpbridge/internal/watchers"
 	"acpbridge/internal/workspace"
@@ -26,13 +27,6 @@ import (
 // MaxTerminals is how many terminals there may be. Those whose program has
 // exited make room, oldest first.
 const MaxTerminals = 64
-
-// A Refusal is an error in a request, whose text is a whole explanation.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // ErrNotFound reports that there is no terminal with some id.
 var ErrNotFound = errors.New("no such terminal")
@@ -69,7 +63,7 @@ type Spec struct {
 
 func checkSize(cols, rows int) error {
 	if cols < 2 || cols > screen.MaxCols || rows < 1 || rows > screen.MaxRows {
-		return refuse("a terminal must have 2 to %d columns and 1 to %d rows, not %d and %d", screen.MaxCols, screen.MaxRows, cols, rows)
+		return refusal.Errorf("a terminal must have 2 to %d columns and 1 to %d rows, not %d and %d", screen.MaxCols, screen.MaxRows, cols, rows)
 	}
 	return nil
 }
@@ -88,13 +82,13 @@ func (h *Host) Create(spec Spec) (*Terminal, error) {
 	if all := h.List(); len(all) >= MaxTerminals {
 		i := slices.IndexFunc(all, func(t *Terminal) bool { return t.Info().ExitCode != nil })
 		if i < 0 {
-			return nil, refuse("Bridge has its limit of %d terminals; close one first", MaxTerminals)
+			return nil, refusal.Errorf("Bridge has its limit of %d terminals; close one first", MaxTerminals)
 		}
 		all[i].Close()
 	}
 	pty, err := process.StartTerminal(program, spec.Cols, spec.Rows)
 	if errors.Is(err, process.ErrMissing) {
-		return nil, refuse("%v", err)
+		return nil, refusal.Errorf("%v", err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -120,7 +114,7 @@ func (h *Host) prepare(spec *Spec) (program process.Spec, err error) {
 		spec.Dir = h.workspaces[0]
 	}
 	if spec.Dir, err = h.workspaces.Enter(spec.Dir); err != nil {
-		return program, refuse("%v", err)
+		return program, refusal.Errorf("%v", err)
 	}
 	program = process.Spec{Dir: spec.Dir}
 	if spec.Env != nil { // a client's environment has the token, and not Bridge's mark
@@ -131,7 +125,7 @@ func (h *Host) prepare(spec *Spec) (program process.Spec, err error) {
 		spec.Command = []string{cmp.Or(program.Getenv("SHELL"), os.Getenv("SHELL"), "/bin/sh")}
 	}
 	if slices.ContainsFunc(slices.Concat(spec.Command, spec.Env), func(s string) bool { return strings.ContainsRune(s, 0) }) {
-		return program, refuse("the command and its environment cannot hold a NUL character")
+		return program, refusal.Errorf("the command and its environment cannot hold a NUL character")
 	}
 	if program.Command = slices.Clone(spec.Command); strings.Contains(spec.Command[0], "/") {
 		program.Command[0] = workspace.Absolute(spec.Dir, spec.Command[0])

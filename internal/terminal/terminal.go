@@ -11,6 +11,7 @@ import (
 
 	"acpbridge/agents"
 	"acpbridge/internal/process"
+	"acpbridge/internal/refusal"
 	"acpbridge/internal/screen"
 	"acpbridge/internal/text"
 )
@@ -125,7 +126,7 @@ func (t *Terminal) edit(change func(*Info)) {
 	change(&t.info)
 }
 
-var errExited = Refusal("the terminal's program has exited")
+var errExited = refusal.Error("the terminal's program has exited")
 
 // Input types keys, without waiting for the program to read them.
 func (t *Terminal) Input(keys []byte) error {
@@ -140,7 +141,7 @@ func (t *Terminal) Input(keys []byte) error {
 		}
 	}
 	t.waiting.Add(-int64(len(keys)))
-	return refuse("more than the limit of %d MiB, or %d messages, would be waiting for the program to read", MaxInput>>20, inputBacklog)
+	return refusal.Errorf("more than the limit of %d MiB, or %d messages, would be waiting for the program to read", MaxInput>>20, inputBacklog)
 }
 
 // Resize changes the size for the program and for every viewer.
@@ -174,7 +175,7 @@ func (t *Terminal) Tag(tags []string) error {
 func cleanTags(tags []string) ([]string, error) {
 	tags, err := text.Tags(tags)
 	if err != nil {
-		return nil, refuse("%v", err)
+		return nil, refusal.Errorf("%v", err)
 	}
 	return tags, nil
 }
@@ -184,7 +185,7 @@ func (t *Terminal) Assume(agent string) error {
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
 	if err := t.registry.SetActive(agent); err != nil {
-		return refuse("%v", err)
+		return refusal.Errorf("%v", err)
 	}
 	t.tape.add(event{}) // so that they look again
 	return nil
