@@ -13,8 +13,8 @@ var (
 	DetachTerminal = method[TerminalRef, Empty]("_bridge/terminal/detach")
 	// TerminalInput types keys, without waiting for the program to read them.
 	TerminalInput = method[TerminalInputParams, Empty]("_bridge/terminal/input")
-	// ResizeTerminal changes the size for the program and for every viewer.
-	ResizeTerminal = method[ResizeTerminalParams, Empty]("_bridge/terminal/resize")
+	// ResizeTerminal changes the size for the program and for every viewer, until the client detaches.
+	ResizeTerminal = method[ResizeTerminalParams, ResizeTerminalResult]("_bridge/terminal/resize")
 	// ReadTerminal reads or searches the scrollback and the screen.
 	ReadTerminal = method[ReadTerminalParams, Excerpt]("_bridge/terminal/read")
 	// TagTerminal sets a terminal's tags, or tells the detectors which agent runs.
@@ -84,6 +84,9 @@ type ListTerminalsResult struct {
 type AttachTerminalParams struct {
 	TerminalRef
 	FromStart bool `json:"fromStart,omitempty"` // begin with the first output, not a fresh screen
+	// Cols and Rows are the size of the client's window. The terminal takes it only when the owner of its size leaves.
+	Cols int `json:"cols,omitempty"`
+	Rows int `json:"rows,omitempty"`
 }
 
 // Output is what a viewer does next: take on a size if there is one, then show the data.
@@ -114,6 +117,14 @@ func (p TerminalInputParams) Keys() []byte { return append([]byte(p.Data), p.Bas
 // ResizeTerminalParams gives a terminal's new size.
 type ResizeTerminalParams struct {
 	TerminalRef
+	Cols int `json:"cols"`
+	Rows int `json:"rows"`
+	// Passive only records the size of an attached client's window, unless that client owns the terminal's size.
+	Passive bool `json:"passive,omitempty"`
+}
+
+// ResizeTerminalResult holds the size that the terminal has now.
+type ResizeTerminalResult struct {
 	Cols int `json:"cols"`
 	Rows int `json:"rows"`
 }

@@ -14,6 +14,7 @@ import (
 type terminalHandlers struct {
 	terminals *terminal.Set
 	board     status.Board
+	closing   context.Context // ends when the server closes
 }
 
 func (h terminalHandlers) register(t methodTable) {
@@ -60,12 +61,19 @@ func (h terminalHandlers) list(*request, api.Empty) (api.ListTerminalsResult, er
 // outputStream returns the key of the stream that sends a terminal's output.
 func outputStream(t api.TerminalRef) string { return api.TerminalOutput.Name + " " + t.TerminalID }
 
-func (terminalHandlers) attach(r *request, t *terminal.Terminal, p api.AttachTerminalParams) (api.Terminal, error) {
+func (h terminalHandlers) attach(r *request, t *terminal.Terminal, p api.AttachTerminalParams) (api.Terminal, error) {
+	leave, err := t.Join(r.conn, terminal.Size{Cols: p.Cols, Rows: p.Rows}) // first, so that a client that only wants a repaint never leaves
+	if err != nil {
+		return api.Terminal{}, err
+	}
 	r.streams.stop(outputStream(p.TerminalRef))
 	r.streamAfterReply(outputStream(p.TerminalRef), func(ctx context.Context) {
 		_ = t.View(ctx, p.FromStart, func(out api.Output) error { // it fails only as the connection or the server ends
 			return api.TerminalOutput.Send(r.peer, api.TerminalOutputParams{TerminalRef: p.TerminalRef, Output: out})
 		})
+		if h.closing.Err() == nil { // a restart drops every viewer, and must not pass the size from one to the next
+			leave()
+		}
 	})
 	return t.Info().Terminal, nil
 }
@@ -96,8 +104,13 @@ func (terminalHandlers) input(r *request, t *terminal.Terminal, p api.TerminalIn
 	return askHost(r, func() error { return t.Input(p.Keys()) })
 }
 
-func (terminalHandlers) resize(r *request, t *terminal.Terminal, p api.ResizeTerminalParams) (api.Empty, error) {
-	return askHost(r, func() error { return t.Resize(p.Cols, p.Rows) })
+func (terminalHandlers) resize(r *request, t *terminal.Terminal, p api.ResizeTerminalParams) (api.ResizeTerminalResult, error) {
+	resize := t.Resize
+	if p.Passive {
+		resize = t.SetWindow
+	}
+	_, err := askHost(r, func() error { return resize(r.conn, terminal.Size{Cols: p.Cols, Rows: p.Rows}) })
+	return api.ResizeTerminalResult(t.Info().Size()), err
 }
 
 func (terminalHandlers) tag(r *request, t *terminal.Terminal, p api.TagTerminalParams) (api.Empty, error) {

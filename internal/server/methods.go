@@ -33,7 +33,7 @@ func (s *Server) methodTable() methodTable {
 	fileHandlers{dirs}.register(t)
 	worktreeHandlers{hub: c.Hub}.register(t)
 	landHandlers{hub: c.Hub, scratch: c.Scratch}.register(t)
-	terminalHandlers{terminals: c.Terminals, board: board}.register(t)
+	terminalHandlers{terminals: c.Terminals, board: board, closing: s.closing}.register(t)
 	paneHandlers{board: board, closing: s.closing}.register(t)
 	deviceHandlers{devices: c.Devices, address: c.Address}.register(t)
 	pushHandlers{notifier: c.Notifier}.register(t)

@@ -329,3 +329,29 @@ func TestATakeOverNotifiesOfWhatHappenedMeanwhileAndOfNothingElse(t *testing.T) 
 	}
 	equal(t, states, []string{"awaiting_confirmation", "processing", "idle", "processing", "idle"})
 }
+
+func TestTheSizeGoesToWhoeverTakesItAndReturnsWhenTheyLeave(t *testing.T) {
+	b := start(t)
+	desk := b.terminal("cat").attach()
+	becomes := func(want int) {
+		for cols := 0; cols != want; cols, _ = desk.screen.Size() {
+			desk.next()
+		}
+	}
+	becomes(60)
+	for _, leave := range []func(*viewer){func(v *viewer) { v.do("detach", object{}, nil) }, func(v *viewer) { v.Close() }} {
+		phone := &viewer{Client: b.dial(), id: desk.id}
+		phone.do("attach", object{"cols": 40, "rows": 20}, nil)
+		var size api.ResizeTerminalResult
+		phone.do("resize", object{"cols": 46, "rows": 20, "passive": true}, &size)
+		equal(t, size, api.ResizeTerminalResult{Cols: 60, Rows: 8})
+		phone.do("resize", object{"cols": 46, "rows": 20}, nil)
+		becomes(46)
+		phone.do("attach", object{}, nil)
+		phone.do("resize", object{"cols": 90, "rows": 10, "passive": true}, nil)
+		becomes(90)
+		leave(phone)
+		becomes(60)
+	}
+	refused(t, desk.Try("_bridge/terminal/attach", object{"terminalId": desk.id, "cols": 80}, nil), acp.CodeInvalidParams, "1 to 200 rows")
+}

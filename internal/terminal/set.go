@@ -25,7 +25,6 @@ import (
 	"acpbridge/internal/process"
 	"acpbridge/internal/reqerr"
 	"acpbridge/internal/storage/database"
-	"acpbridge/internal/terminal/screen"
 	"acpbridge/internal/terminal/wire"
 	"acpbridge/internal/watch"
 	"acpbridge/internal/workspace"
@@ -88,13 +87,6 @@ func Open(hosts *hostproc.Dir, workspaces workspace.Roots, db *database.DB) (*Se
 // SetWorkspaces changes where terminals may start. Those that run go on.
 func (s *Set) SetWorkspaces(workspaces workspace.Roots) { s.workspaces.Store(&workspaces) }
 
-func checkSize(cols, rows int) error {
-	if cols < 2 || cols > screen.MaxCols || rows < 1 || rows > screen.MaxRows {
-		return reqerr.Invalidf("a terminal must have 2 to %d columns and 1 to %d rows, not %d and %d", screen.MaxCols, screen.MaxRows, cols, rows)
-	}
-	return nil
-}
-
 // Create starts a program on a new terminal.
 func (s *Set) Create(spec api.CreateTerminalParams) (*Terminal, error) {
 	program, err := s.prepare(&spec)
@@ -129,7 +121,7 @@ func (s *Set) Create(spec api.CreateTerminalParams) (*Terminal, error) {
 // prepare checks spec, fills in its defaults, and returns its program.
 func (s *Set) prepare(spec *api.CreateTerminalParams) (program process.Spec, err error) {
 	spec.Cols, spec.Rows = cmp.Or(spec.Cols, 80), cmp.Or(spec.Rows, 24)
-	if err := checkSize(spec.Cols, spec.Rows); err != nil {
+	if err := checkSize(Size{Cols: spec.Cols, Rows: spec.Rows}); err != nil {
 		return program, err
 	}
 	if spec.Tags, err = cleanTags(spec.Tags); err != nil {

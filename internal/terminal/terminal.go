@@ -45,6 +45,9 @@ type Terminal struct {
 	closed   *wire.Final // its answer
 	released atomic.Bool
 
+	sizes    sizes
+	resizing sync.Mutex // held while the host is told the size, so that it hears the latest last
+
 	mu       sync.Mutex // guards the fields below
 	info     Info
 	revision int64
@@ -109,18 +112,6 @@ func change[P any](t *Terminal, method wire.Method[P, int64], params P) error {
 // returns nil they are typed, even if the server dies.
 func (t *Terminal) Input(keys []byte) error {
 	_, err := call(context.Background(), t, wire.Input, wire.Text{Data: string(keys)})
-	if errors.Is(err, errEnded) {
-		return wire.ErrExited
-	}
-	return err
-}
-
-// Resize changes the size for the program and for every viewer.
-func (t *Terminal) Resize(cols, rows int) error {
-	if err := checkSize(cols, rows); err != nil {
-		return err
-	}
-	err := change(t, wire.Resize, wire.Size{Cols: cols, Rows: rows})
 	if errors.Is(err, errEnded) {
 		return wire.ErrExited
 	}

@@ -72,6 +72,9 @@ type Info struct {
 	Reason   string         // why Bridge ended the program unasked, if it did, as a clause
 }
 
+// Size returns the terminal's size.
+func (i Info) Size() Size { return Size{i.Cols, i.Rows} }
+
 // Seen says how far the server is.
 type Seen struct {
 	Revision int64 // of the last report, or 0

@@ -358,10 +358,10 @@ export interface Methods {
     params: ReadTerminalParams;
     result: Excerpt;
   };
-  /** ResizeTerminal changes the size for the program and for every viewer. */
+  /** ResizeTerminal changes the size for the program and for every viewer, until the client detaches. */
   "_bridge/terminal/resize": {
     params: ResizeTerminalParams;
-    result: Empty;
+    result: ResizeTerminalResult;
   };
   /** TerminalStates returns what the agent has been doing, even on a terminal that is gone. */
   "_bridge/terminal/states": {
@@ -639,6 +639,11 @@ export interface AttachTerminalParams {
   terminalId: string;
   /** begin with the first output, not a fresh screen */
   fromStart?: boolean;
+  /**
+   * Cols and Rows are the size of the client's window. The terminal takes it only when the owner of its size leaves.
+   */
+  cols?: number;
+  rows?: number;
 }
 
 /** Attention says what a session needs of a person. The server decides it, so that all devices agree. */
@@ -1965,6 +1970,14 @@ export interface ReplayRange {
 /** ResizeTerminalParams gives a terminal's new size. */
 export interface ResizeTerminalParams {
   terminalId: string;
+  cols: number;
+  rows: number;
+  /** Passive only records the size of an attached client's window, unless that client owns the terminal's size. */
+  passive?: boolean;
+}
+
+/** ResizeTerminalResult holds the size that the terminal has now. */
+export interface ResizeTerminalResult {
   cols: number;
   rows: number;
 }

@@ -16,15 +16,20 @@ type terminals struct {
 // what was shown, so that output which goes to a file is neither doubled nor
 // painted over. The others, and those whose start is no longer kept, are painted afresh.
 type terminal struct {
-	fromStart bool
-	shown     int // bytes of output
-	skip      int // how many of them the replay has yet to pass
+	cols, rows int // of the client's window
+	fromStart  bool
+	shown      int // bytes of output
+	skip       int // how many of them the replay has yet to pass
 }
 
 func (ts *terminals) answered(r *request) {
 	switch r.method {
 	case api.AttachTerminal.Name:
-		ts.attached[r.params.TerminalID] = &terminal{fromStart: r.params.FromStart}
+		ts.attached[r.params.TerminalID] = &terminal{cols: r.params.Cols, rows: r.params.Rows, fromStart: r.params.FromStart}
+	case api.ResizeTerminal.Name:
+		if t := ts.attached[r.params.TerminalID]; t != nil {
+			t.cols, t.rows = r.params.Cols, r.params.Rows
+		}
 	case api.DetachTerminal.Name:
 		delete(ts.attached, r.params.TerminalID)
 	}
@@ -39,7 +44,7 @@ func (ts *terminals) output(out api.TerminalOutputParams, data []byte) {
 	case t == nil:
 		ts.out.add(data)
 	case out.Fresh:
-		*t = terminal{}
+		*t = terminal{cols: t.cols, rows: t.rows}
 		ts.out.add(data)
 	case t.skip == 0:
 		t.shown += len(out.Data)
@@ -58,7 +63,7 @@ func (ts *terminals) restore() {
 	for id, t := range ts.attached {
 		t.skip = t.shown
 		ref := api.TerminalRef{TerminalID: id}
-		ts.requests.restore(api.AttachTerminal.Name, api.AttachTerminalParams{TerminalRef: ref, FromStart: t.fromStart}, func(answer message) {
+		ts.requests.restore(api.AttachTerminal.Name, api.AttachTerminalParams{TerminalRef: ref, FromStart: t.fromStart, Cols: t.cols, Rows: t.rows}, func(answer message) {
 			if answer.Error != nil {
 				delete(ts.attached, id)
 				ts.out.warn("the terminal was lost while Bridge was away, and its exit code is not known: %v", answer.Error)
