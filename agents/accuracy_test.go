@@ -24,14 +24,14 @@ type span struct {
 
 // hidden reports whether a version's screen does not show a state.
 func hidden(recording, state string) bool {
-	return state == "generating" && (strings.HasPrefix(recording, "codex-0.87") || strings.HasPrefix(recording, "claude-2.1.14"))
+	return state == "generating" && strings.HasPrefix(recording, "claude-2.1.14")
 }
 
 func coarse(state string) string {
-	if state == "idle" || state == "awaiting_confirmation" || state == "" {
-		return state
+	if agents.Activity(state).Busy() {
+		return "busy"
 	}
-	return "busy"
+	return state
 }
 
 // A score counts samples, of which there are 100 in a second.
@@ -40,10 +40,11 @@ type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact flo
 // Each directory of testdata is one set of recordings, which docs/detection.md describes.
 // The race detector would make this take minutes, and it has no concurrency to check.
 func TestAccuracyOverTheRecordings(t *testing.T) {
-	for _, set := range []string{"tuning", "held-out"} {
-		t.Run(set, func(t *testing.T) {
+	sets, _ := filepath.Glob("testdata/*")
+	for _, set := range sets {
+		t.Run(filepath.Base(set), func(t *testing.T) {
 			t.Parallel()
-			recordings, _ := filepath.Glob("testdata/" + set + "/*.cast.gz")
+			recordings, _ := filepath.Glob(set + "/*.cast.gz")
 			var s score
 			for _, path := range recordings {
 				s.add(t, strings.TrimSuffix(path, ".cast.gz"))

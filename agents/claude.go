@@ -8,8 +8,9 @@ import (
 const (
 	// claudeStatus matches the busy line and its text. The line that follows a
 	// turn has the same glyph, but neither an ellipsis nor a retry.
-	claudeStatus = `\A(?:[·✢✳*✶✻✽] (?P<what>[^\n]*?(?:…|\.\.\.)|[^\n]*? · retrying)|[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (?P<what>[^\n(]*))`
-	claudeBusy   = `\A[◐◑◒◓\x{2800}-\x{28ff}] `
+	claudeStatus   = `\A(?:[·✢✳*✶✻✽] (?P<what>[^\n]*?(?:…|\.\.\.)|[^\n]*? · retrying)|[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] (?P<what>[^\n(]*))`
+	claudeBusy     = `\A[◐◑◒◓\x{2800}-\x{28ff}] `
+	claudeComposer = `\A(?:│ )?[❯>!]`
 	// claudeBanner matches its name beside the logo, and not as an answer would indent it.
 	claudeBanner = `(?m)^(?:Welcome to |[╭─ ▐▛█▜▌▝▘▟▀]{4,})?Claude Code v(?P<version>[\d.]+)`
 	// claudeText matches an answer, even if it has no words yet or its start has scrolled away.
@@ -35,6 +36,22 @@ var claude = sync.OnceValue(func() *Detector {
 			entry: regexp.MustCompile(`^[●⏺❯>·✢✳*✶✻✽⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏](?: |$)|^  (?:[A-Z]\w+\(|Running |[A-Z][a-z]+ (?:for )?\d+ ?[a-z])`),
 			own:   regexp.MustCompile(`^(?:Enter|Esc) to |tokens$|\? for shortcuts`),
 		},
+		menus: menus{
+			cursor: "❯",
+			body:   regexp.MustCompile(`(?m)^(?:[╭─]─{3}| Let's get started| Claude Code can be used).*(?:\n[^─╭].*)*\z`),
+			cut:    regexp.MustCompile(`… ?\+\d+ (?:more )?lines?|\d+ (?:more )?lines? (?:hidden|truncated)`),
+			noise:  regexp.MustCompile(`^Tip: auto mode(?s:.*?)\sbelow`),
+			digits: regexp.MustCompile(`Esc to cancel · Tab to amend`),
+			typed:  regexp.MustCompile(`^Type something|^Tell Claude what|^\[.\] `),
+		},
+		startup: when(
+			in(words, `Light mode \(ANSI colors only\) .*Syntax (?:theme|highlighting)[^.]*\z`),
+			in(words, `Claude can make mistakes.*Press Enter to continue…?\z|code\.claude\.com/\S* ?\S* Press Enter to continue…?\z`),
+			in(words, `Yes, I trust this folder .*Enter to confirm[^.]*\z`),
+			in(words, `Select login method: .*Claude account with subscription`),
+			in(words, `ANTHROPIC_API_KEY: .*Do you want to use this API key\? .*Enter to confirm[^.]*\z`),
+			in(words, `Bypass Permissions mode.*Yes, I accept .*Enter to confirm[^.]*\z`),
+		),
 		signs: []sign{
 			{strong, when(in(report, `app=claude-code`), in(report, `state=(?:idle|working|blocked|done|error)`))},
 			{strong, when(in(title, `\A(?:✳ |(?:[◐◑⠐⠂] )?Claude Code\z)`))},
@@ -50,8 +67,7 @@ var claude = sync.OnceValue(func() *Detector {
 			{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[│ ]*❯ (?:\d\. |.*\n ?Enter to confirm)`))},
 			{"reported-blocked", 90, AwaitingConfirmation, when(in(report, `state=blocked.*app=claude`))},
 			{"about-to-ask", 91, AwaitingConfirmation, when(in(latest, `\n  Waiting for permission…\z`))},
-			{"first-run", 89, AwaitingConfirmation, when(in(dialog, `Syntax (?:theme|highlighting)[^\n]*(?:\n[^\n]*)?\z`))},
-			{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, question))},
+			{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, yesOrNo))},
 			{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
 			{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
 			// A call that has ended looks the same until the next entry comes.
@@ -72,7 +88,9 @@ var claude = sync.OnceValue(func() *Detector {
 			{"footer-busy", 42, Processing, when(in(footer, `esc to interrupt`))},
 			{"title-busy", 41, Processing, when(in(title, claudeBusy))},
 			{"reported-working", 40, Processing, when(in(report, `state=working.*app=claude`))},
-			{"prompt", 10, Idle, when(in(whole, `(?m)^(?:│ )?[❯>](?:[ \x{a0}]|$)`))},
+			{"title-idle", 18, Idle, when(in(title, `\A✳ `), in(composer, claudeComposer))},
+			{"bare-prompt", 11, Idle, when(in(dialog, `(?:\A|\n)[❯>]\x{a0}?\z`))},
+			{"prompt", 10, Idle, when(in(composer, claudeComposer))},
 		},
 		facts: when(
 			in(whole, claudeBanner),

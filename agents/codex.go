@@ -6,10 +6,6 @@ import (
 )
 
 const (
-	uuid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
-	// question matches a last line that asks for yes or no.
-	question = `(?:\A|\n)(?P<what>[^\n]*(?:\[Y/n\]|\[y/N\]))\W{0,3}\z`
-
 	// codexStatus matches the status line, whose time a narrow screen cuts short,
 	// and its text. The hollow bullet starts no other line.
 	codexStatus = `\A(?:[•◦] )?(?P<what>(?:\S[^\n]*?)?) ?\(\d+[hms](?: \d+[ms])*(?: •| ?…)|\A◦ (?P<what>[^\n]*)|\A• (?P<what>(?:Working|Preparing)\b[^\n.]{0,30}\.{0,3})\z`
@@ -39,6 +35,23 @@ var codex = sync.OnceValue(func() *Detector {
 			entry:    regexp.MustCompile(`^[•◦›■✔✗⚠─]`),
 			own:      regexp.MustCompile(`context left|\? for shortcuts|\[[Yy]/[Nn]\]|Continue\?|confirm|esc to interrupt`),
 		},
+		menus: menus{
+			cursor: "›>",
+			body: regexp.MustCompile(`(?m)^(?:• (?:Edited|Added|Deleted) .*(?:\n .*)*\n  Would you like\s+to\s+make|` +
+				`  (?:Would you like|Question \d|Folder access|Welcome to Codex|Meet |Select |Implement this plan|You are running|.*Update available)|> You are).*(?:\n .*)*\z`),
+			cut:    regexp.MustCompile(`\[… \d+ lines?\]|following edits\?`), // it may abridge a diff without saying so
+			noise:  regexp.MustCompile(`^\+ Show details`),
+			digits: regexp.MustCompile(`Press enter to confirm or esc to cancel\z`),
+			typed:  regexp.MustCompile(`^None of the above`),
+		},
+		startup: when(
+			in(words, `1\. Sign in with ChatGPT .*Press enter to continue\z`),
+			in(words, `1\. Trust and continue .*enter continue[^.]*\z`),
+			in(words, `1\. Try new model (?:› )?2\. Use existing model [^.]*\z`),
+			in(words, `1\. Update now \(runs .*codex.* 2\. Skip .*continue[^.]*\z`),
+		),
+		// If a status line is so long that its time is cut off, only the hollow bullet tells it from an answer.
+		blink: when(in(latest, `\A• (?P<what>[^\n]{30,})\z`), in(title, `\A\z`)),
 		signs: []sign{
 			{strong, when(in(whole, `(?m)^[│ ]*(?:>_ )?OpenAI Codex(?: \(v[^)]*\))?[ │]*$`))},
 			{strong, when(in(whole, `(?m)^│[^\n]*Codex[^\n]*\(v[01]\.|^│[^\n]*\(v[01]\.[^╰]*^│ *model:`))}, // other programs have such a box too
@@ -56,9 +69,10 @@ var codex = sync.OnceValue(func() *Detector {
 		rules: []rule{
 			{"approval", 95, AwaitingConfirmation, when(in(dialog, `(?s).*  (?P<what>Would you like\s+to\s[^?]*\?).*\n› \d\. `))},
 			{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)(?:\A|\n)[›>] \d\. .*\b[Ee]nter\S* (?:to )?(?:confirm|continue|submit|select)`))},
+			{"question", 91, AwaitingConfirmation, when(in(dialog, `(?s)\n  › \d\. .*\benter to\ssubmit`))},
 			{"title-action", 90, AwaitingConfirmation, when(in(title, `\A\[ [!.] \] Action Required`))},
 			{"reported-blocked", 89, AwaitingConfirmation, when(in(report, `state=blocked.*app=codex`))},
-			{"yes-or-no", 88, AwaitingConfirmation, when(in(whole, question), in(footer, `\A\z|\[[Yy]/[Nn]\]\W*\z`))},
+			{"yes-or-no", 88, AwaitingConfirmation, when(in(whole, yesOrNo), in(footer, `\A\z|\[[Yy]/[Nn]\]\W*\z`))},
 			{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Continue\?|\bconfirm\b)[^\n]*)\z`))},
 			{"reported-idle", 81, Idle, when(in(report, `state=(?:idle|done|error).*app=codex`))},
 			{"turn-over", 80, Idle, when(in(latest, `\n  Worked for \d[^\n]*\z`), in(title, `\A(?:[^\x{2800}-\x{28ff}]|\z)`))},
@@ -77,6 +91,7 @@ var codex = sync.OnceValue(func() *Detector {
 			{"title-busy", 40, Processing, when(in(title, codexBusy))},
 			{"reported-working", 39, Processing, when(in(report, `state=working.*app=codex`))},
 			{"exec", 20, Processing, when(in(command, `^(?:\S+ )?\S*codex\S* (?:exec|e|review)(?: |$)`))}, // it has no interface, and works until it exits
+			{"interrupted", 18, Idle, when(in(composer, `\A›`), in(latest, `\A■ `))},
 			{"prompt", 10, Idle, when(in(composer, `\A›`))},
 		},
 		facts: when(

@@ -29,11 +29,22 @@ var gemini = sync.OnceValue(func() *Detector {
 			entry:    regexp.MustCompile(`^(?: ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏✦ℹ✕>] |╭|  [✓✗x] )`),
 			own:      regexp.MustCompile(`sandbox`),
 		},
+		menus: menus{
+			cursor: "●",
+			body:   regexp.MustCompile(`(?m)^ ?╭.*(?:\n ?│.*)*\z`),
+			cut:    regexp.MustCompile(`\.\.\. (?:(?:first|last) )?\d+ (?:lines? )?hidden`),
+			digits: regexp.MustCompile(`1\. Allow once`),
+			typed:  regexp.MustCompile(`^Enter a custom value|^Modify with external editor|^\[.\] `),
+		},
+		startup: when(
+			in(words, `1\. (?:Sign in|Login) with Google .*2\. Use Gemini API Key`),
+			in(words, `Enter Gemini API Key .*Esc to cancel`),
+		),
 		signs: []sign{
 			{strong, when(in(title, `\A(?:◇ +Ready|✦ +Working|✋ +Action Required)`))},
 			{strong, when(in(composer, `Type your message or @`))},
 			{strong, when(in(whole, `(?m)^[ ▝▜▄▗▟▀]+Gemini CLI v\d`))},
-			{strong, when(in(dialog, `│ ● \d\. (?:Allow once|Trust folder)`))},
+			{strong, when(in(dialog, `│ ● \d\. (?:Allow once|Allow for this session|Trust (?:parent )?folder|Don't trust)`))},
 			{weak, when(in(whole, `\bGemini\b`))},
 		},
 		exits: when(in(dialog, `(?m)^│ +(?:Agent powering down|To resume this session: gemini)`)),

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A region is the text that a rule looks at. On the screen, that is its non-blank
@@ -21,6 +22,7 @@ const (
 	latest                 // the entry above the composer: a status line, or the end of the transcript
 	previous               // the entry before that one
 	dialog                 // the last lines, if there is no composer
+	words                  // the dialog as one line, without borders, so that it matches however it is wrapped
 	regions
 )
 
@@ -28,7 +30,7 @@ const (
 const dialogLines = 24
 
 // A layout says how an agent arranges its screen: a transcript of entries, then
-// perhaps a status line, and the composer with a footer.
+// perhaps a status line, and the composer with a footer. Only composer is required.
 type layout struct {
 	// composer matches the composer's line after the one above it and a line feed.
 	composer *regexp.Regexp
@@ -39,7 +41,7 @@ type layout struct {
 	// entry matches the first line of an entry. An entry below the composer
 	// means that the "composer" is really an earlier prompt.
 	entry *regexp.Regexp
-	// queued matches an entry that shows a queued prompt. It may be nil.
+	// queued matches an entry that shows a queued prompt.
 	queued *regexp.Regexp
 	// own matches the few lines that the agent starts at the margin with a word.
 	// Any other such line below the composer was printed after it had exited.
@@ -50,62 +52,82 @@ var (
 	// foreign matches the usual prompts of bash, zsh and fish, and a pager's last line.
 	foreign = regexp.MustCompile(`^(?:[\w(\[~/].{0,100}?)?(?:\$|(?:^|[^CF])#|(?:^|\D)%)(?: |$)|^[\w.-]+@[\w.-]+[: ].{0,100}?[$#%>](?: |$)|^(?:➜ |[└╰]─+[$#❯>])|^(?:~|:|\S*? ?\(END\))$`)
 	margin  = regexp.MustCompile(`^[\pL\pN$#%~/(\[]`)
-	choice  = regexp.MustCompile(`^[│ ]*[›❯>●] \d+\. `)
 )
+
+// bareShellPrompt is that of some shells, unless the layout takes it for the composer.
+const bareShellPrompt = "❯"
 
 // A view is a screen, cut into regions.
 type view struct {
-	text [regions]string
+	text       [regions]string
+	lines      []string // of the whole
+	transcript []string // the lines above the composer, or all if there is none
 	// stale is whether something else has written since the agent last did, so
 	// that its title may be a leftover.
-	stale bool
+	stale    bool
+	starting bool // it shows a start-up dialog
 }
 
-func (l layout) view(s Screen) (v view) {
+func (d *Detector) view(s Screen, shown output) (v view) {
+	l, lines := d.layout, shown.lines
 	v.text[title], v.text[report], v.text[command] = strings.TrimSpace(s.Title), s.Report, strings.Join(s.Foreground, " ")
-	var lines []string
-	lines, v.stale = l.sinceShell(s.Lines)
-	above := lines
-	if at, end := l.findComposer(lines); at >= 0 {
+	at, end := d.findComposer(lines)
+	v.stale = shown.afterPrompt
+	if last := len(lines) - 1; last >= 0 && lines[last] == bareShellPrompt && at != last {
+		lines, at, v.stale = lines[last:], -1, true
+	}
+	v.transcript = lines
+	if at >= 0 {
 		below := lines[end:]
 		if after := slices.IndexFunc(below, l.printedAfterExit); after >= 0 {
-			lines, above, v.stale = below[after:], below[after:], true
-		} else if !slices.ContainsFunc(below, func(line string) bool { return l.entry.MatchString(line) || choice.MatchString(line) }) {
-			above, v.stale = lines[:at], false
+			lines, v.transcript, v.stale = below[after:], below[after:], true
+		} else if !slices.ContainsFunc(below, func(line string) bool { return matches(l.entry, line) || d.menus.isSelectedNumber(line) }) {
+			v.transcript, v.stale = lines[:at], false
 			v.text[composer], v.text[footer] = lines[at], strings.Join(below, "\n")
 		}
 	}
-	if v.text[whole] = strings.Join(lines, "\n"); v.text[composer] == "" {
+	if v.lines, v.text[whole] = lines, strings.Join(lines, "\n"); v.text[composer] == "" {
 		v.text[dialog] = strings.Join(lines[max(0, len(lines)-dialogLines):], "\n")
+		v.text[words] = unwrap(v.text[dialog])
+		v.starting = v.matchesAny(d.startup)
 	}
-	v.text[latest], v.text[previous] = l.lastEntries(above)
+	v.transcript = slices.DeleteFunc(slices.Clone(v.transcript), func(line string) bool { return matches(l.chrome, line) })
+	v.text[latest], v.text[previous] = l.lastEntries(v.transcript)
 	return v
 }
 
-// sinceShell returns the lines that are not blank, from the last prompt of a shell on, and whether there is one.
-func (l layout) sinceShell(rows []string) (lines []string, found bool) {
+// unwrap joins the words of a text, without the borders between them.
+func unwrap(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || isBorder(r) }), " ")
+}
+
+// isBorder reports whether a character is one of those that boxes and bars are drawn with.
+func isBorder(r rune) bool { return '─' <= r && r <= '▟' }
+
+// An output is the lines of a screen that are not blank, from the last prompt of a shell on.
+type output struct {
+	lines       []string
+	afterPrompt bool
+}
+
+func sinceShell(rows []string) (o output) {
 	for _, row := range rows {
 		if row = strings.TrimRight(row, " \r"); foreign.MatchString(row) {
-			lines, found = nil, true
+			o = output{afterPrompt: true}
 		} else if row != "" {
-			lines = append(lines, row)
+			o.lines = append(o.lines, row)
 		}
 	}
-	// Some shells have Claude Code's prompt, but that has a rule above it.
-	if last := len(lines) - 1; last >= 0 && lines[last] == "❯" {
-		if at, _ := l.findComposer(lines); at != last {
-			return lines[last:], true
-		}
-	}
-	return lines, found
+	return o
 }
 
 func (l layout) printedAfterExit(line string) bool {
-	return margin.MatchString(line) && !l.own.MatchString(line)
+	return margin.MatchString(line) && !matches(l.own, line)
 }
 
 // findComposer returns the first line and the end of the last possible composer, or -1.
-func (l layout) findComposer(lines []string) (at, end int) {
+func (d *Detector) findComposer(lines []string) (at, end int) {
+	l := d.layout
 	for at, line := range slices.Backward(lines) {
 		before := ""
 		if at > 0 {
@@ -115,13 +137,13 @@ func (l layout) findComposer(lines []string) (at, end int) {
 			continue
 		}
 		for end, next := range lines[at+1:] {
-			if l.footer.MatchString(next) {
+			if matches(l.footer, next) {
 				return at, at + 1 + end
 			} else if !strings.HasPrefix(next, " ") {
 				break
 			}
 		}
-		if !choice.MatchString(line) { // without a footer, a line that begins with "1." is a menu
+		if !d.menus.isSelectedNumber(line) { // without a footer, a line that begins with "1." is a menu
 			return at, at + 1
 		}
 	}
@@ -130,13 +152,12 @@ func (l layout) findComposer(lines []string) (at, end int) {
 
 // lastEntries returns the last entry of a transcript, and the one before.
 func (l layout) lastEntries(lines []string) (last, before string) {
-	lines = slices.DeleteFunc(slices.Clone(lines), l.chrome.MatchString)
 	var found []string
 	for start := len(lines) - 1; start >= 0 && len(found) < 2; start-- {
-		if start > 0 && !l.entry.MatchString(lines[start]) && !margin.MatchString(lines[start]) {
+		if start > 0 && !matches(l.entry, lines[start]) && !margin.MatchString(lines[start]) {
 			continue
 		}
-		if entry := strings.Join(lines[start:], "\n"); l.queued == nil || !l.queued.MatchString(entry) {
+		if entry := strings.Join(lines[start:], "\n"); !matches(l.queued, entry) {
 			found = append(found, entry)
 		}
 		lines = lines[:start]

@@ -3,7 +3,6 @@ package agents
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,6 +14,8 @@ type Registry struct {
 	told      string
 	last      Reading
 	calls     callLog
+	motion    motion
+	blind     blindMenu
 	// The title and report that an agent did not clear when it exited.
 	leftTitle, leftReport string
 }
@@ -57,41 +58,9 @@ func (r *Registry) Read(shown Screen) Reading {
 	s := shown
 	s.Title, r.leftTitle = hideLeftover(s.Title, r.leftTitle)
 	s.Report, r.leftReport = hideLeftover(s.Report, r.leftReport)
-	var best Reading
-	var calls []call
-	evidence, ended := nothing, isNoAgent(s.Foreground)
-	for _, d := range r.detectors {
-		v := d.layout.view(s)
-		reading, current := d.read(&v), d.name == r.last.Agent
-		if current && reading.Activity == Idle && r.blinked(&v) {
-			reading.Activity, reading.Rule, reading.Description = r.last.Activity, r.last.Rule, r.last.Description
-		}
-		exited := slices.ContainsFunc(d.exits, func(t test) bool { return v.match(t) != nil })
-		// Under a shell's prompt any program may ask a question, but few show a menu.
-		asks := reading.Activity == AwaitingConfirmation && reading.Confidence > 0 && (current || menu.MatchString(v.text[dialog]))
-		inPlace := v.text[composer] != "" || !v.stale && !strings.HasSuffix(reading.Rule, defaultRule) || asks
-		e := nothing
-		switch {
-		case d.name == r.told:
-			e = told
-		case d.runs(s.Foreground) && (current || inPlace || reading.Confidence > 0): // it cannot take a prompt before it has drawn its screen
-			e = running
-		case exited || isNoAgent(s.Foreground):
-		case inPlace && reading.Confidence == strong:
-			e = stillThere
-		case inPlace && current:
-			e = onceSeen
-		case reading.Confidence == strong && (current || !v.stale):
-			e = seen
-		}
-		if e > evidence || e == evidence && e != nothing && current {
-			evidence, best, calls = e, reading, d.calls(&v)
-		}
-		ended = ended || current && (exited || v.stale)
-	}
-	if evidence != nothing {
-		best.Confidence = strong
-		return r.remember(best, calls)
+	best, ended := r.choose(s)
+	if best.evidence != nothing {
+		return r.follow(s, best)
 	}
 	if ended && r.last.Agent != "" { // otherwise it may only be between two frames
 		r.last, r.leftTitle, r.leftReport = Reading{}, shown.Title, shown.Report
@@ -99,16 +68,88 @@ func (r *Registry) Read(shown Screen) Reading {
 	return Reading{}
 }
 
-// minClippedStatus is less than the width of any screen, and more than a word that an answer might repeat.
-const minClippedStatus = 30
-
-// blinked reports whether the last status line is still there. If it is so long that
-// its time is cut off, it looks like an answer whenever its blinking bullet is filled.
-func (r *Registry) blinked(v *view) bool {
-	return len(r.last.Description) >= minClippedStatus && v.text[latest] == "• "+r.last.Description && v.text[title] == ""
+// A candidate is what one detector makes of a screen.
+type candidate struct {
+	detector *Detector
+	view     view
+	reading  Reading
+	priority int // of the rule that decided
+	evidence int
 }
 
-var menu = regexp.MustCompile(`(?m)^[│ ]*(?:[›❯>●] +\d+\.|❯) \S`)
+// choose returns the candidate with the best evidence, and whether the last agent has ended.
+func (r *Registry) choose(s Screen) (best candidate, ended bool) {
+	shown, ended := sinceShell(s.Lines), isNoAgent(s.Foreground)
+	current := slices.IndexFunc(r.detectors, func(d *Detector) bool { return d.name == r.last.Agent })
+	if current >= 0 { // first, so that it wins a tie
+		best = r.weigh(r.detectors[current], s, shown)
+		ended = ended || best.view.stale || best.view.matchesAny(best.detector.exits)
+	}
+	for i, d := range r.detectors {
+		if mayWin := best.evidence < stillThere || d.name == r.told || d.runs(s.Foreground); i != current && mayWin {
+			if c := r.weigh(d, s, shown); c.evidence > best.evidence {
+				best = c
+			}
+		}
+	}
+	return best, ended
+}
+
+func (r *Registry) weigh(d *Detector, s Screen, shown output) candidate {
+	c := candidate{detector: d, view: d.view(s, shown)}
+	v, current, runs := &c.view, d.name == r.last.Agent, d.runs(s.Foreground)
+	presence := d.presence(v)
+	if presence < strong && !current && !runs && d.name != r.told {
+		return c
+	}
+	c.reading, c.priority = d.decide(v)
+	// Under a shell's prompt any program may ask a question, but few show a menu.
+	asks := c.reading.Activity == AwaitingConfirmation && presence > 0 && (current || v.starting || d.menus.find(v.lines) != nil)
+	inPlace := v.text[composer] != "" || !v.stale && c.reading.Activity != Unknown || asks
+	switch {
+	case d.name == r.told:
+		c.evidence = told
+	case runs && (current || inPlace || presence > 0): // not before it has drawn its screen
+		c.evidence = running
+	case v.matchesAny(d.exits) || isNoAgent(s.Foreground):
+	case inPlace && presence == strong:
+		c.evidence = stillThere
+	case inPlace && current:
+		c.evidence = onceSeen
+	case presence == strong && (current || !v.stale):
+		c.evidence = seen
+	}
+	return c
+}
+
+// follow completes a candidate's reading with what the screens before it showed.
+func (r *Registry) follow(s Screen, c candidate) Reading {
+	d, v, now := c.detector, &c.view, c.reading
+	if now.Agent != r.last.Agent {
+		r.last, r.calls, r.motion = Reading{}, callLog{}, motion{}
+	}
+	then := r.last
+	moving := r.motion.see(s, v.transcript, then.Activity.Busy() && !then.Moving)
+	switch {
+	case c.priority > motionPriority:
+		r.motion.stop()
+	case then.Description != "" && v.match(d.blink...)["what"] == then.Description:
+		now.Activity, now.Rule, now.Description = then.Activity, then.Rule, then.Description
+	case moving:
+		now.Activity, now.Rule, now.Description, now.Moving = Generating, d.name+"/motion", "", true
+	}
+	if now.Confidence = strong; now.Activity == Unknown {
+		now.Confidence = unsure
+	}
+	d.addDetails(&now, v)
+	r.blind.check(s, then.Question, now.Question)
+	now.Model, now.Version, now.SessionID = cmp.Or(now.Model, then.Model), cmp.Or(now.Version, then.Version), cmp.Or(now.SessionID, then.SessionID)
+	now.ContextPercent, now.Tokens = cmp.Or(now.ContextPercent, then.ContextPercent), cmp.Or(now.Tokens, then.Tokens)
+	r.calls.add(d.calls(v))
+	now.Tools = recentNames(r.calls.recent)
+	r.last = now
+	return now
+}
 
 // hideLeftover hides a value that an exited agent left behind, until the value changes.
 func hideLeftover(now, left string) (_, stillLeft string) {
@@ -116,17 +157,4 @@ func hideLeftover(now, left string) (_, stillLeft string) {
 		return "", left
 	}
 	return now, ""
-}
-
-func (r *Registry) remember(now Reading, visible []call) Reading {
-	if now.Agent != r.last.Agent {
-		r.last, r.calls = Reading{}, callLog{}
-	}
-	then := r.last
-	now.Model, now.Version, now.SessionID = cmp.Or(now.Model, then.Model), cmp.Or(now.Version, then.Version), cmp.Or(now.SessionID, then.SessionID)
-	now.ContextPercent, now.Tokens = cmp.Or(now.ContextPercent, then.ContextPercent), cmp.Or(now.Tokens, then.Tokens)
-	r.calls.add(visible)
-	now.Tools = recentNames(r.calls.recent)
-	r.last = now
-	return now
 }

@@ -17,7 +17,7 @@ func TestTheRuleThatDecides(t *testing.T) {
 		name, title, screen, rule, description string
 	}{
 		{"a numbered draft", "", codexBox + "› 1. Fix it\n  › 2. No\n  Press enter to confirm" + codexFooter, "codex/prompt", ""},
-		{"a numbered draft", "✳ Claude Code", "────\n❯ 1. Fix it\n  esc to interrupt\n  Running the tests\n────\n  ⏸ manual mode on", "claude/prompt", ""},
+		{"a numbered draft", "✳ Claude Code", "────\n❯ 1. Fix it\n  esc to interrupt\n  Running the tests\n────\n  ⏸ manual mode on", "claude/title-idle", ""},
 		{"a status quoted at the top edge", "", "  • Working (12s • esc to interrupt)\n  it says" + codexPrompt, "codex/prompt", ""},
 		{"a prompt in the queue", "⠴ app", "• Running make\n◦ Working (5s • esc to interrupt)\n• Messages to be submitted after next\n  tool call\n  ↳ Done? [y/N]" + codexToday, "codex/command-entry", "Running make"},
 		{"a prompt in the queue", "◐ Claude Code", "● Bash(make)\n  ⎿  Running…\n❯ Next\n  ⎿  Queued · ctrl+x\n✽ Waddling… (2s)" + claudePrompt, "claude/call-running", "Bash(make)"},
@@ -36,7 +36,7 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"a cursor beside a wrapped choice", "✳ Claude Code", "● Do you want to see it?\n Do you want to proceed?\n   1. Yes\n  2. Yes, and always\n ❯   from this project\n Esc to cancel", "claude/permission", "Do you want to proceed?"},
 		{"a question with a hash", "✳ Claude Code", "Is C# or Go better?\n❯ 1. Go\nEnter to select", "claude/menu", ""},
 		{"a menu quoted in the pager", "✳ Claude Code", "● Do you want to proceed?\n  ❯ 1. Yes\n────\n  Showing detailed transcript · ctrl+o", "claude/nothing-else", ""},
-		{"a menu under a shell's prompt", "", "$ codex\n  You are running Codex in /work\n› 1. Yes\n  Press enter to continue", "codex/menu", ""},
+		{"a menu under a shell's prompt", "", "$ codex\n  You are running Codex in /work\n› 1. Yes\n  2. No\n  Press enter to continue", "codex/menu", "You are running Codex in /work"},
 		{"fish's prompt", "✳ Claude Code", claudePrompt + "\nme@desk ~/app (main)> ", "", ""},
 		{"a prompt of two lines", "", codexBox + codexPrompt + "\n┌──(me㉿desk)-[~]\n└─$ ", "", ""},
 		{"a pager", "", "OpenAI Codex\nREADME (END)", "", ""},
@@ -149,6 +149,39 @@ func TestEveryRuleHasItsOwnNameAndPriority(t *testing.T) {
 			if slices.ContainsFunc(d.rules[:i], func(other rule) bool { return other.name == r.name || other.priority == r.priority }) {
 				t.Errorf("%s/%s shares its name or its priority", d.name, r.name)
 			}
+		}
+	}
+}
+
+func TestAScreenThatNoRuleKnowsIsUnknownWithLowConfidence(t *testing.T) {
+	for _, d := range NewRegistry().detectors {
+		r := NewRegistry()
+		if err := r.SetActive(d.name); err != nil {
+			t.Fatal(err)
+		}
+		if got := r.Read(shown("", "Settings\n  Theme   dark\n  Editor  vim")); got.Agent != d.name || got.Activity != Unknown || got.Confidence != unsure {
+			t.Errorf("%+v", got)
+		}
+	}
+}
+
+// As over ssh on a phone: under a shell's prompt, wrapped, and with no banner, title or process to go by.
+func TestAStartUpDialogAloneNamesItsAgent(t *testing.T) {
+	for screen, agent := range map[string]string{
+		"  Meet GPT-6 Sol\n  1. Try new model\n› 2. Use existing model\n  enter/esc confirm ·\n  ^c quit":                "codex",
+		"  decision will be saved.\n› 1. Trust and continue\n  2. Quit\n  enter continue · esc back":                     "codex",
+		"> 1. Sign in with\n     ChatGPT\n  2. Sign in another way\n  Press enter to continue":                           "codex",
+		" ❯ ✔ Auto\n     Light mode (ANSI colors\n     only)\n  1  function greet() {\n  Syntax theme: Monokai\n  (off)": "claude",
+		" 1. Claude can make\n    mistakes.\n Press Enter to continue":                                                   "claude",
+		" ❯ No, exit\n   Yes, I trust this folder\n Enter to confirm · Esc\n to cancel":                                  "claude",
+		" │   1. Trust folder (app) │\n │ ● 2. Don't trust │\n ╰────╯":                                                   "gemini",
+		"│ ● 1. Sign in with Google │\n│   2. Use Gemini API Key │\n╰────╯":                                              "gemini",
+		" Which one?\n ❯ 1. npm\n   2. yarn\n Enter to confirm":                                                          "",
+	} {
+		s := shown("", "me@far:~$ ./start\n"+screen)
+		s.Foreground = []string{"ssh", "far"}
+		if got := NewRegistry().Read(s); got.Agent != agent || agent != "" && got.Activity != AwaitingConfirmation {
+			t.Errorf("%q is %q, %s by %s", screen, got.Agent, got.Activity, got.Rule)
 		}
 	}
 }

@@ -33,7 +33,7 @@ type lastSeen struct {
 }
 
 func newLastSeen(r agents.Reading, since time.Time) lastSeen {
-	return lastSeen{r.Agent, since, r.Agent != "" && r.Activity != agents.Idle && r.Activity != agents.AwaitingConfirmation}
+	return lastSeen{r.Agent, since, r.Activity.Busy()}
 }
 
 func newTerminalWatch(terminals *terminal.Set, notify func(notice)) *terminalWatch {
@@ -74,6 +74,10 @@ func (w *terminalWatch) check() (unstable bool) {
 		if !seen { // it may have been taken over
 			before = newLastSeen(info.Previous, info.Notified)
 		}
+		if info.Reading.Activity == agents.Unknown { // what follows is compared with what came before
+			known[info.ID] = before
+			continue
+		}
 		why, body := classify(before, info)
 		if why != "" && time.Since(info.Since) < minStable {
 			known[info.ID], unstable = before, true
@@ -106,6 +110,7 @@ func classify(before lastSeen, now terminal.Info) (why api.PushReason, body stri
 	case agent == "":
 	case activity == agents.AwaitingConfirmation:
 		return api.PushWaiting, "Needs you: " + cmp.Or(now.Reading.Description, agent+" has a question.")
+	case now.Previous.Activity == agents.Unknown && !before.working: // a person has closed a screen, such as the settings
 	case activity == agents.Idle && agent == before.agent: // not one that has just started
 		return api.PushFinished, "Ready for your next prompt."
 	}

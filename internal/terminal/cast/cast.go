@@ -84,13 +84,17 @@ func eachLine(r io.Reader, take func(line []byte) error) error {
 	return nil
 }
 
+// start stands for the time at which a recording begins.
+var start = time.Unix(0, 0)
+
 type player struct {
-	screen    *screen.Screen
-	registry  *agents.Registry
-	debouncer settle.Debouncer
-	changed   func(Change)
-	told      bool
-	due       *time.Duration // when to read the screen next, or nil
+	screen         *screen.Screen
+	registry       *agents.Registry
+	debouncer      settle.Debouncer
+	changed        func(Change)
+	told           bool
+	typed, resized time.Time
+	due            *time.Duration // when to read the screen next, or nil
 }
 
 func newPlayer(header []byte, registry *agents.Registry, changed func(Change)) (*player, error) {
@@ -129,6 +133,8 @@ func (p *player) event(line []byte) error {
 	switch kind {
 	case "o":
 		p.screen.Write([]byte(data))
+	case "i":
+		p.typed = start.Add(at)
 	case "r":
 		var cols, rows int
 		if _, err := fmt.Sscanf(data, "%dx%d", &cols, &rows); err != nil {
@@ -138,8 +144,9 @@ func (p *player) event(line []byte) error {
 			return err
 		}
 		p.screen.Resize(cols, rows)
+		p.resized = start.Add(at)
 	}
-	if p.due == nil {
+	if p.due == nil || *p.due > at+settle.Delay {
 		p.due = new(at + settle.Delay)
 	}
 	return nil
@@ -147,8 +154,10 @@ func (p *player) event(line []byte) error {
 
 // detectUntil makes the screen readings that are due before a time.
 func (p *player) detectUntil(now time.Duration) {
-	for start := time.Unix(0, 0); p.due != nil && *p.due < now; {
-		at, reading := *p.due, p.registry.Read(p.screen.View())
+	for p.due != nil && *p.due < now {
+		at, view := *p.due, p.screen.View()
+		view.At, view.Typed, view.Resized = start.Add(at), p.typed, p.resized
+		reading := p.registry.Read(view)
 		send, retry := p.debouncer.Offer(start.Add(at), reading)
 		if send || !p.told {
 			p.changed(Change{at, reading})

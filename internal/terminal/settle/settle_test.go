@@ -23,3 +23,12 @@ func TestTheFirstChangeIsSentAtOnceAndTheLatestWhenTheWindowEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestAReadingThatRestsOnMotionIsAskedForAgain(t *testing.T) {
+	var d Debouncer
+	for _, now := range []time.Time{time.Unix(1, 0), time.Unix(2, 0)} {
+		if _, retry := d.Offer(now, agents.Reading{Agent: "codex", Activity: agents.Generating, Moving: true}); !retry.After(now) {
+			t.Errorf("at %v, retry = %v", now, retry)
+		}
+	}
+}
