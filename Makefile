@@ -40,13 +40,13 @@ dist: $(PAGE) build
 
 # Every package without the race detector, and of e2e/ the contract that each real agent meets.
 quick: $(MODULES)
-	scripts/need bwrap:bubblewrap socat:socat gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
+	scripts/need bwrap:bubblewrap socat:socat tmux:tmux gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
 	go test -skip 'Accuracy|Footprint' $$(go list ./... | grep -v '/e2e$$')
 	go test -count=1 ./e2e -run 'TestContract|TestOfficialClient|TestEverySavedFormat'
 
 # The race detector makes the tests that start many programs several times slower, so of those only the core runs under it.
 test: $(MODULES) $(PAGE)
-	scripts/need bwrap:bubblewrap socat:socat curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
+	scripts/need bwrap:bubblewrap socat:socat tmux:tmux curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
 	scripts/need chromium:chromium || echo "Without chromium, the browser tests are skipped."
 	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
 	go test -count=1 -timeout 45m -parallel $(PARALLEL) ./e2e ./internal/git/...

@@ -12,7 +12,10 @@ import (
 // draws in a way that suits both light and dark.
 func (s *Screen) answer(query string) string {
 	cols, rows := s.Size()
-	at := s.emulator.CursorPosition()
+	at := position{s.grid.column(), s.grid.y}
+	if s.origin {
+		at.y = max(at.y-s.grid.top, 0)
+	}
 	switch query {
 	case "\x1b[c", "\x1b[0c", "\x1bZ":
 		return "\x1b[?62;22c" // a VT220 with colour
@@ -21,23 +24,23 @@ func (s *Screen) answer(query string) string {
 	case "\x1b[5n":
 		return "\x1b[0n"
 	case "\x1b[6n":
-		return fmt.Sprintf("\x1b[%d;%dR", at.Y+1, at.X+1)
+		return fmt.Sprintf("\x1b[%d;%dR", at.y+1, at.x+1)
 	case "\x1b[?6n":
-		return fmt.Sprintf("\x1b[?%d;%dR", at.Y+1, at.X+1)
+		return fmt.Sprintf("\x1b[?%d;%dR", at.y+1, at.x+1)
 	case "\x1b[18t":
 		return fmt.Sprintf("\x1b[8;%d;%dt", rows, cols)
 	case "\x1b]7501;?\a": // on this, Codex and Claude Code report their own state
 		return "\x1b]7501;?\x1b\\"
 	}
-	var mode ansi.DECMode
+	var mode int
 	if _, err := fmt.Sscanf(query, "\x1b[?%d$p", &mode); err != nil {
 		return ""
 	}
 	setting := ansi.ModeNotRecognized
-	if on, changed := s.modes[mode]; on || !changed && (mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable) {
+	if s.modes[mode] {
 		setting = ansi.ModeSet
 	} else if slices.Contains(restoredModes, mode) {
 		setting = ansi.ModeReset
 	}
-	return ansi.ReportMode(mode, setting)
+	return ansi.ReportMode(ansi.DECMode(mode), setting)
 }

@@ -6,17 +6,17 @@ import (
 	"unicode/utf8"
 )
 
-// A Kind says who a piece of a program's output is for.
-type Kind uint8
+// A kind says who a piece of a program's output is for.
+type kind uint8
 
 const (
-	// Paint is text and the sequences that draw it: for the screen and for viewers.
-	Paint Kind = iota
-	// Note is one operating system command, such as a title: for both as well.
-	Note
-	// Query is one request for an answer. Only the screen gets it, or every
+	// paint is text and the sequences that draw it: for the screen and for viewers.
+	paint kind = iota
+	// note is one operating system command, such as a title: for both as well.
+	note
+	// query is one request for an answer. Only the screen gets it, or every
 	// viewer's terminal would answer too.
-	Query
+	query
 )
 
 // The longest sequences that are kept. A longer one is dropped, so that one that
@@ -26,7 +26,7 @@ const (
 	maxCommand = 128 << 10 // a copy to the clipboard may be long
 )
 
-const bell, cancel, substitute, escape = 0x07, 0x18, 0x1a, 0x1b
+const bell, shiftOut, shiftIn, cancel, substitute, escape, del = 0x07, 0x0e, 0x0f, 0x18, 0x1a, 0x1b, 0x7f
 
 type state uint8
 
@@ -37,22 +37,22 @@ const (
 	inString        // after ESC ], or ESC P and similar
 )
 
-// A Filter cuts a program's output into pieces that are valid UTF-8 and hold
+// A filter cuts a program's output into pieces that are valid UTF-8 and hold
 // only whole sequences, wherever its reads happen to end. A viewer can therefore
 // join between any two. Device control strings, such as images, are dropped.
-type Filter struct {
+type filter struct {
 	state   state
 	pending []byte // the character or sequence in progress
 	tooLong bool
 	paint   []byte
 }
 
-// Split takes more output, and calls emit for each piece, which it may keep.
-func (f *Filter) Split(output []byte, emit func(Kind, []byte)) {
+// split takes more output, and calls emit for each piece, which it must not keep.
+func (f *filter) split(output []byte, emit func(kind, []byte)) {
 	flush := func() {
 		if len(f.paint) > 0 {
-			emit(Paint, f.paint)
-			f.paint = nil
+			emit(paint, f.paint)
+			f.paint = f.paint[:0]
 		}
 	}
 	for len(output) > 0 {
@@ -64,7 +64,7 @@ func (f *Filter) Split(output []byte, emit func(Kind, []byte)) {
 		if output = output[1:]; !f.advance(b) {
 			continue
 		}
-		if kind, sequence := f.finish(); kind == Paint {
+		if kind, sequence := f.finish(); kind == paint {
 			f.paint = append(f.paint, sequence...)
 		} else {
 			flush()
@@ -77,9 +77,13 @@ func (f *Filter) Split(output []byte, emit func(Kind, []byte)) {
 	flush()
 }
 
-// text takes output up to and including its first ESC, and returns the rest.
-func (f *Filter) text(output []byte) []byte {
+// text takes output up to and including its first ESC, or its first sequence if that is simple, and returns the rest.
+func (f *filter) text(output []byte) []byte {
 	run, rest, escaped := bytes.Cut(output, []byte{escape})
+	if n := simpleControl(rest); n > 0 && len(f.pending) == 0 {
+		f.paint = append(appendText(f.paint, run), output[len(run):len(run)+1+n]...)
+		return rest[n:]
+	}
 	if len(f.pending) > 0 {
 		run, f.pending = append(f.pending, run...), nil
 	}
@@ -97,6 +101,22 @@ func (f *Filter) text(output []byte) []byte {
 	return rest
 }
 
+// simpleControl returns the length of what follows an ESC, if that is a whole sequence
+// for a colour, a move or an erasure. Nearly all are, and they need no closer look.
+func simpleControl(output []byte) int {
+	if len(output) == 0 || output[0] != '[' {
+		return 0
+	}
+	for i, b := range output[1:min(len(output), maxControl-1)] {
+		if b == 'm' || b >= 'A' && b <= 'M' {
+			return i + 2
+		} else if b < '0' || b > ';' {
+			break
+		}
+	}
+	return 0
+}
+
 // appendText replaces invalid bytes, and the C1 controls that could start
 // a sequence without the filter noticing.
 func appendText(dst, text []byte) []byte {
@@ -112,10 +132,10 @@ func appendText(dst, text []byte) []byte {
 	return dst
 }
 
-func (f *Filter) begin() { f.state, f.pending, f.tooLong = inEscape, []byte{escape}, false }
+func (f *filter) begin() { f.state, f.pending, f.tooLong = inEscape, []byte{escape}, false }
 
 // advance adds a byte to the sequence in progress, and reports whether that has ended.
-func (f *Filter) advance(b byte) bool {
+func (f *filter) advance(b byte) bool {
 	limit := maxControl
 	switch {
 	case b == cancel || b == substitute:
@@ -158,24 +178,24 @@ var (
 )
 
 // finish returns the sequence that has just ended. One that is dropped is empty paint.
-func (f *Filter) finish() (Kind, []byte) {
+func (f *filter) finish() (kind, []byte) {
 	sequence, was := f.pending, f.state
 	f.state, f.pending = inText, nil
 	switch {
 	case f.tooLong, was == inString && sequence[1] != ']', string(sequence) == "\x1b\\":
-		return Paint, nil
+		return paint, nil
 	case was == inString && commandQuery.Match(sequence):
-		return Query, append(appendText(nil, sequence), bell)
+		return query, append(appendText(nil, sequence), bell)
 	case was == inString:
-		return Note, append(appendText(nil, sequence), bell)
+		return note, append(appendText(nil, sequence), bell)
 	case string(sequence) == "\x1bZ", was == inControl && mayBeQuery(sequence) && controlQuery.Match(sequence):
-		return Query, sequence
+		return query, sequence
 	default:
-		return Paint, sequence
+		return paint, sequence
 	}
 }
 
-// mayBeQuery is a fast check that lets colours and cursor moves skip the regular expression.
+// mayBeQuery is a fast check that lets most sequences skip the regular expression.
 func mayBeQuery(control []byte) bool {
 	final := control[len(control)-1]
 	return final == 'S' || final >= 'a' && (final != 'm' || control[2] == '?')

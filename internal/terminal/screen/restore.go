@@ -1,123 +1,96 @@
 package screen
 
-import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
-	uv "github.com/charmbracelet/ultraviolet"
-	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/vt"
-)
+import "fmt"
 
 // Reset undoes whatever a program may have done to a terminal's modes, keyboard
 // and colours. It leaves the content and the cursor where they are.
 const Reset = "\x1b7\x1b[r\x1b8\x1b[m\x1b(B\x1b>\x1b[4l\x1b[0 q\x1b[<99u\x1b[>4m\x1b[?7;25h\x1b[?1;9;1000;1002;1003;1004;1005;1006;1015;1016;2004;2026;2031l"
 
-// restoredModes holds the modes that are restored. The others belong to one frame, or
-// make the viewer's terminal send reports.
-var restoredModes = []ansi.DECMode{1, 7, 9, 25, 66, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004}
-
-// observe tracks the state that the emulator does not expose, and blocks input that
-// it cannot handle. If a handler returns false, the emulator handles the sequence.
-func (s *Screen) observe() {
-	e := s.emulator
-	set := func(on bool) func(ansi.Mode) {
-		return func(m ansi.Mode) {
-			if mode, ok := m.(ansi.DECMode); ok && slices.Contains(restoredModes, mode) {
-				s.modes[mode] = on
-			}
-		}
-	}
-	e.SetCallbacks(vt.Callbacks{EnableMode: set(true), DisableMode: set(false)})
-	e.RegisterEscHandler('c', func() bool {
-		s.pen, s.top, s.bottom = uv.Style{}, 0, 0
-		return false
-	})
-	e.RegisterCsiHandler('m', func(params ansi.Params) bool {
-		uv.ReadStyle(params, &s.pen)
-		return false
-	})
-	e.RegisterCsiHandler('J', func(params ansi.Params) bool {
-		n, _, _ := params.Param(0, 0)
-		if n == 3 { // the scrollback, and only that
-			e.ClearScrollback()
-			s.past = nil
-		}
-		return n == 3
-	})
-	e.RegisterCsiHandler('r', func(params ansi.Params) bool {
-		limit(params, e.Height())
-		top, _, _ := params.Param(0, 1)
-		bottom, _, _ := params.Param(1, 0)
-		if bottom == 0 {
-			bottom = e.Height()
-		}
-		if top <= 1 && bottom == e.Height() {
-			s.top, s.bottom = 0, 0
-		} else if top < bottom {
-			s.top, s.bottom = max(top, 1), bottom
-		}
-		return false
-	})
-	e.RegisterCsiHandler(ansi.Command('?', 0, 'h'), func(params ansi.Params) bool {
-		if !e.IsAltScreen() && slices.ContainsFunc(params, func(p ansi.Param) bool { return p.Param(0) == 1047 || p.Param(0) == 1049 }) {
-			s.primary = s.rows()
-		}
-		return false
-	})
-	for _, repeats := range "bIZ@PXLMSTs" { // these loop, or index, by their parameters
-		e.RegisterCsiHandler(int(repeats), func(params ansi.Params) bool {
-			limit(params, max(e.Width(), e.Height()))
-			return repeats == 's' && len(params) > 0 // side margins, which are not restored for viewers
-		})
-	}
-}
-
-func limit(params ansi.Params, most int) {
-	for i, p := range params {
-		if n := p.Param(0); n > most || n < 0 {
-			params[i] = ansi.Param(most)
-		}
-	}
-}
-
-// rows paints the visible rows from the cursor's line on, and places the cursor.
-func (s *Screen) rows() string {
-	at := s.emulator.CursorPosition()
-	rows := strings.Split(s.emulator.Render(), "\n")
-	for i, row := range rows {
-		rows[i] = strings.TrimRight(row, " \r")
-	}
-	return strings.Join(rows, "\r\n") + ansi.CursorPosition(at.X+1, at.Y+1)
-}
-
 // Restore returns output that brings a terminal of the same size to this state:
-// scrollback, both screens, the cursor, modes and title.
+// scrollback, both screens, the cursor, modes and title. Lines that were wrapped
+// are left for that terminal to wrap.
 func (s *Screen) Restore() string {
-	var out strings.Builder
-	out.WriteString("\x1b[?1049l" + Reset + "\x1b[H\x1b[2J")
-	for _, l := range s.past {
-		out.WriteString(l.styled + "\r\n")
+	past := s.primary.past
+	out := append([]byte("\x1b[?1049l\x1b[?6l\x0f"+Reset+"\x1b[H\x1b[2J"), past.text()...)
+	if past.open > 0 { // it need not end at the edge, and the screen must begin there
+		out = append(out, newline...)
 	}
-	if s.emulator.IsAltScreen() {
-		out.WriteString(s.primary + "\x1b[?1049h\x1b[H")
+	if out = s.primary.appendRows(out); s.grid != s.primary {
+		out = append(s.primary.appendSavedCursor(out), "\x1b[?1049h\x1b[H"...)
+		out = s.grid.appendRows(drawing{}.appendTo(out))
 	}
-	out.WriteString(s.rows())
-	if at := s.emulator.CursorPosition(); s.bottom != 0 {
-		out.WriteString(ansi.SetTopBottomMargins(s.top, s.bottom) + ansi.CursorPosition(at.X+1, at.Y+1))
+	out = append(s.grid.appendSavedCursor(out), "\x1b7"...)
+	out = s.appendModes(s.appendCursor(out))
+	out = fmt.Appendf(out, "\x1b]2;%s\a", s.title)
+	if s.report != "" {
+		out = fmt.Appendf(out, "\x1b]7501;%s\a", s.report)
 	}
-	for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
-		if s.modes[mode] {
-			out.WriteString(ansi.SetMode(mode))
-		} else if mode == ansi.ModeAutoWrap || mode == ansi.ModeTextCursorEnable { // the rest are off by now
-			out.WriteString(ansi.ResetMode(mode))
+	return string(out)
+}
+
+// appendRows paints the rows from the cursor's line on.
+func (g *grid) appendRows(out []byte) []byte {
+	for y, r := range g.rows {
+		if y > 0 && !g.wrapsInto(y) {
+			out = append(out, newline...)
+		}
+		out = r.appendStyled(out, g.cols)
+	}
+	return out
+}
+
+// wrapsInto reports whether a terminal would wrap by itself to the start of row y.
+func (g *grid) wrapsInto(y int) bool {
+	above, cells := g.rows[y-1], g.rows[y].content()
+	wide := len(cells) > 1 && cells[1].char == secondHalf
+	return above.wrapped && len(cells) > 0 && (len(above.cells) == g.cols || len(above.cells) == g.cols-1 && wide)
+}
+
+func (g *grid) appendSavedCursor(out []byte) []byte {
+	return g.saved.drawing.appendTo(appendMove(out, g.saved.position))
+}
+
+// appendCursor sets the scrolling region, and then the cursor, which that moves.
+func (s *Screen) appendCursor(out []byte) []byte {
+	g, at := s.grid, s.grid.position
+	if g.top > 0 || g.bottom < len(g.rows) {
+		out = fmt.Appendf(out, "\x1b[%d;%dr", g.top+1, g.bottom)
+	}
+	if s.origin {
+		out, at.y = append(out, "\x1b[?6h"...), max(at.y-g.top, 0)
+	}
+	if g.x == g.cols { // only a character leaves the cursor about to wrap
+		g.row().pad(g.cols)
+		last := g.lastCell()
+		c := &g.row().cells[last]
+		out = c.appendTo(drawing{pen: c.style}.appendTo(appendMove(out, position{last, at.y})))
+	} else {
+		out = appendMove(out, at)
+	}
+	return s.drawing.appendTo(out)
+}
+
+func appendMove(out []byte, to position) []byte {
+	return fmt.Appendf(out, "\x1b[%d;%dH", to.y+1, to.x+1)
+}
+
+// appendTo sets the pen and the character sets.
+func (d drawing) appendTo(out []byte) []byte {
+	set := map[bool]byte{false: 'B', true: '0'}
+	return append(d.pen.appendTo(out), escape, '(', set[d.lineDrawing[0]], escape, ')', set[d.lineDrawing[1]], byte(shiftIn-d.charset))
+}
+
+// appendModes sets the modes that differ from those after [Reset].
+func (s *Screen) appendModes(out []byte) []byte {
+	for _, mode := range restoredModes {
+		if on, byDefault := s.modes[mode], mode == modeWrap || mode == modeCursorShown; on && !byDefault {
+			out = fmt.Appendf(out, "\x1b[?%dh", mode)
+		} else if !on && byDefault {
+			out = fmt.Appendf(out, "\x1b[?%dl", mode)
 		}
 	}
-	fmt.Fprintf(&out, "%s\x1b]2;%s\a", s.pen.String(), s.title)
-	if s.report != "" {
-		fmt.Fprintf(&out, "\x1b]7501;%s\a", s.report)
+	if s.inserting {
+		out = append(out, "\x1b[4h"...)
 	}
-	return out.String()
+	return out
 }

@@ -4,16 +4,12 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"acpbridge/internal/terminal/screen"
 )
 
 const (
-	// bufferSize is about how much output is kept, for slow viewers and for casts,
-	// and also how far the emulator may fall behind.
-	bufferSize = 1 << 20
-	// keyframeGap is how often the screen is saved, so that the buffer can start there.
-	keyframeGap = bufferSize / 2
+	// keyframeGap is how much output there is between two saved screens. The buffer starts
+	// at the last but one, so slow viewers and casts have one to two times as much.
+	keyframeGap = 512 << 10
 	// eventOverhead is roughly what an event takes beside its data.
 	eventOverhead = 96
 )
@@ -21,17 +17,14 @@ const (
 // An event is a piece of output, a change of size, or the program's exit.
 type event struct {
 	at         time.Time
-	kind       screen.Kind
 	data       []byte
 	cols, rows int
 	exit       *int
-	offset     int64 // the size of all events up to and including it
 }
 
 // A keyframe is the screen as it was before the event with a given number.
 type keyframe struct {
 	number     int64
-	offset     int64
 	at         time.Time
 	cols, rows int
 	restore    string
@@ -39,20 +32,16 @@ type keyframe struct {
 
 // An eventBuffer is a terminal's recent events, numbered from 0. It starts at a keyframe.
 type eventBuffer struct {
-	mu        sync.Mutex // guards the fields below
-	events    []event    // only ever appended to, so that readers need no lock
-	keyframes []keyframe
-	offset    int64
-	emulated  int64 // the offset that the emulator has reached
-	ended     bool
-	grown     chan struct{} // closed when there is another event
-	caughtUp  sync.Cond     // signalled when emulated rises
+	mu            sync.Mutex // guards the fields below
+	events        []event    // only ever appended to, so that readers need no lock
+	keyframes     [2]keyframe
+	sinceKeyframe int // bytes
+	ended         bool
+	grown         chan struct{} // closed when there is another event
 }
 
 func newEventBuffer(first keyframe) *eventBuffer {
-	b := &eventBuffer{keyframes: []keyframe{first}, grown: make(chan struct{})}
-	b.caughtUp.L = &b.mu
-	return b
+	return &eventBuffer{keyframes: [2]keyframe{first, first}, grown: make(chan struct{})}
 }
 
 func (b *eventBuffer) add(e event) {
@@ -61,9 +50,9 @@ func (b *eventBuffer) add(e event) {
 	if b.ended {
 		return
 	}
-	b.offset += int64(len(e.data)) + eventOverhead
-	e.at, e.offset = time.Now(), b.offset
+	e.at = time.Now()
 	b.events, b.ended = append(b.events, e), e.exit != nil
+	b.sinceKeyframe += cap(e.data) + eventOverhead
 	close(b.grown)
 	b.grown = make(chan struct{})
 }
@@ -87,38 +76,37 @@ func (b *eventBuffer) all() (keyframe, []event) {
 	return b.keyframes[0], slices.Clip(b.events)
 }
 
-// emulatedTo records the emulator's progress, and reports whether a keyframe is due.
-func (b *eventBuffer) emulatedTo(offset int64) bool {
+// next returns the number of the first event that the screen does not show. That may be the exit.
+func (b *eventBuffer) next() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.emulated = offset
-	b.caughtUp.Broadcast()
-	return offset-b.keyframes[len(b.keyframes)-1].offset >= keyframeGap
+	if b.ended {
+		return b.countLocked() - 1
+	}
+	return b.countLocked()
 }
 
-// addKeyframe adds a keyframe at the emulator's position, and drops the events
-// before the previous keyframe.
+func (b *eventBuffer) countLocked() int64 { return b.keyframes[0].number + int64(len(b.events)) }
+
+// changed returns a channel that is closed when there is another event.
+func (b *eventBuffer) changed() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.grown
+}
+
+func (b *eventBuffer) needsKeyframe() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.sinceKeyframe >= keyframeGap
+}
+
+// addKeyframe adds a keyframe after the last event, and drops the events before the previous one.
 func (b *eventBuffer) addKeyframe(k keyframe) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	k.offset = b.emulated
-	b.keyframes = append(b.keyframes, k)
-	for len(b.keyframes) > 1 && k.offset-b.keyframes[1].offset >= keyframeGap {
-		b.events = slices.Clone(b.events[b.keyframes[1].number-b.keyframes[0].number:])
-		b.keyframes = slices.Delete(b.keyframes, 0, 1)
-	}
-}
-
-// awaitRoom waits while the emulator is too far behind.
-func (b *eventBuffer) awaitRoom() { b.await(bufferSize) }
-
-// awaitEmulator waits until the screen shows all that is in the buffer now.
-func (b *eventBuffer) awaitEmulator() { b.await(0) }
-
-func (b *eventBuffer) await(lag int64) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for target := b.offset - lag; b.emulated < target; {
-		b.caughtUp.Wait()
-	}
+	k.number = b.countLocked()
+	previous := b.keyframes[1]
+	b.events = slices.Clone(b.events[previous.number-b.keyframes[0].number:])
+	b.keyframes, b.sinceKeyframe = [2]keyframe{previous, k}, 0
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-
-	"acpbridge/internal/terminal/screen"
 )
 
 // writeCast writes the buffer as an asciicast v2 file, which begins by painting
@@ -24,7 +22,7 @@ func (t *terminal) writeCast(w io.Writer) error {
 			return err
 		case e.cols != 0:
 			err = out.Encode([]any{at, "r", fmt.Sprintf("%dx%d", e.cols, e.rows)})
-		case e.kind != screen.Query && len(e.data) > 0:
+		case len(e.data) > 0:
 			err = out.Encode([]any{at, "o", string(e.data)})
 		}
 	}

@@ -1,10 +1,9 @@
 // Package termhost is the process that holds one terminal: its program, its recent
 // output, its screen and its detectors. All of that goes on while no server runs.
 //
-// The output goes into a buffer. Viewers and the emulator read the buffer
-// independently, so emulating delays no viewer. A viewer that falls behind the
-// buffer gets a fresh screen, and never blocks the program; only the
-// emulator does, once it is a megabyte behind. An idle terminal does no work.
+// Output is drawn on the screen as it is read, so nothing that looks at the screen
+// waits for a backlog. It then goes into a buffer, for viewers. One that falls behind
+// the buffer gets a fresh screen, and never blocks the program. An idle terminal does no work.
 package termhost
 
 import (

@@ -27,16 +27,16 @@ const (
 
 // A terminal is one program and its screen. Its methods are safe for concurrent use.
 type terminal struct {
-	pty     *process.Terminal
-	status  *status
-	buffer  *eventBuffer
-	input   chan []byte
-	waiting atomic.Int64 // bytes in input
-	tasks   sync.WaitGroup
+	pty      *process.Terminal
+	status   *status
+	buffer   *eventBuffer
+	input    chan []byte
+	waiting  atomic.Int64 // bytes in input
+	tasks    sync.WaitGroup
+	recorded chan struct{} // closed once all the output is in the buffer
 
-	drawing  sync.Mutex // guards the fields below
+	drawing  sync.Mutex // guards the fields below, and keeps the buffer in step with the screen; taken before the status's lock
 	screen   *screen.Screen
-	drawn    int64 // the events that the screen has had
 	registry *agents.Registry
 }
 
@@ -48,32 +48,46 @@ func start(setup wire.Setup) (*terminal, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	t := &terminal{pty: pty, status: newStatus(setup.Terminal), input: make(chan []byte, inputBacklog), registry: agents.NewRegistry()}
+	t := &terminal{pty: pty, status: newStatus(setup.Terminal), input: make(chan []byte, inputBacklog), recorded: make(chan struct{}), registry: agents.NewRegistry()}
 	t.screen = screen.New(cols, rows, func(answer []byte) { _ = t.typeKeys(answer) }) // a program that reads nothing needs none
 	t.screen.Write(fmt.Appendf(nil, "\x1b[%dH", min(max(setup.CursorRow, 1), rows)))
 	t.buffer = newEventBuffer(t.keyframeLocked())
 	t.tasks.Go(t.record)
-	t.tasks.Go(t.emulate)
+	t.tasks.Go(t.watchScreen)
 	t.tasks.Go(t.writeInput)
 	return t, nil
 }
 
-// record puts the program's output in the buffer, and finally its exit code.
+// record draws the program's output and puts it in the buffer, and finally its exit code.
 func (t *terminal) record() {
-	var filter screen.Filter
 	for chunk := make([]byte, readSize); ; {
-		t.buffer.awaitRoom()
 		if t.exited() {
 			_ = t.pty.SetReadDeadline(time.Now().Add(drainTimeout)) // if this fails, so does the read
 		}
 		n, err := t.pty.Read(chunk)
-		filter.Split(chunk[:n], func(kind screen.Kind, piece []byte) { t.buffer.add(event{kind: kind, data: piece}) })
 		if err != nil {
 			break
 		}
+		t.draw(chunk[:n])
 	}
 	t.buffer.add(event{exit: new(t.pty.Wait())})
 	_ = t.pty.Close() // the program has exited, so an error does not matter
+	close(t.recorded)
+}
+
+func (t *terminal) draw(output []byte) {
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	t.buffer.add(event{data: t.screen.Write(output)})
+	if t.buffer.needsKeyframe() {
+		t.buffer.addKeyframe(t.keyframeLocked())
+	}
+}
+
+func (t *terminal) keyframeLocked() keyframe {
+	k := keyframe{at: time.Now(), restore: t.screen.Restore()}
+	k.cols, k.rows = t.screen.Size()
+	return k
 }
 
 // writeInput writes the input to the program, until the program is gone.
@@ -117,17 +131,16 @@ func (t *terminal) typeKeys(keys []byte) error {
 
 // resize changes the size for the program and for every viewer.
 func (t *terminal) resize(cols, rows int) (revision int64, err error) {
-	revision = t.status.edit(func(info *wire.Info) {
-		if info.Cols != cols || info.Rows != rows {
-			info.Cols, info.Rows = cols, rows
-			t.buffer.add(event{cols: cols, rows: rows}) // first, so that it precedes the program's repaint
-			err = t.pty.Resize(cols, rows)
+	t.drawing.Lock()
+	defer t.drawing.Unlock()
+	if oldCols, oldRows := t.screen.Size(); cols != oldCols || rows != oldRows {
+		if t.pty.Resize(cols, rows) != nil {
+			return 0, wire.ErrExited
 		}
-	})
-	if err != nil {
-		return 0, wire.ErrExited
+		t.screen.Resize(cols, rows)
+		t.buffer.add(event{cols: cols, rows: rows})
 	}
-	return revision, nil
+	return t.status.edit(func(info *wire.Info) { info.Cols, info.Rows = cols, rows }), nil
 }
 
 // assume tells the detectors which agent is running, or with "" lets them detect it.
@@ -143,7 +156,6 @@ func (t *terminal) assume(agent string) error {
 
 // lines returns the scrollback and then the screen, as text.
 func (t *terminal) lines() []string {
-	t.buffer.awaitEmulator()
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
 	return t.screen.Lines()

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"acpbridge/internal/api"
-	"acpbridge/internal/terminal/screen"
 	"acpbridge/internal/terminal/wire"
 )
 
@@ -35,7 +34,7 @@ func (t *terminal) freshScreen() wire.Output {
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
 	k := t.keyframeLocked()
-	return wire.Output{Output: api.Output{Cols: k.cols, Rows: k.rows, Data: k.restore, Fresh: true}, Next: k.number}
+	return wire.Output{Output: api.Output{Cols: k.cols, Rows: k.rows, Data: k.restore, Fresh: true}, Next: t.buffer.next()}
 }
 
 // join makes one output of the first n events.
@@ -48,9 +47,8 @@ func join(events []event) (out api.Output, n int) {
 		if n++; e.cols != 0 {
 			out.Cols, out.Rows = e.cols, e.rows
 		}
-		if out.ExitCode = e.exit; e.kind != screen.Query {
-			data.Write(e.data)
-		}
+		data.Write(e.data)
+		out.ExitCode = e.exit
 	}
 	out.Data = data.String()
 	return out, n
