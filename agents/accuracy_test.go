@@ -5,6 +5,7 @@ package agents_test
 import (
 	"compress/gzip"
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,11 @@ import (
 
 	"acpbridge/agents"
 	"acpbridge/internal/terminal/cast"
+)
+
+var (
+	recordings = flag.String("recordings", "testdata/*", "the directories to score")
+	misread    = flag.Bool("misread", false, "list the spans that were misread")
 )
 
 // A span is a stretch of a recording, model-labelled from the script that drove it.
@@ -40,16 +46,16 @@ type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact flo
 // Each directory of testdata is one set of recordings, which docs/detection.md describes.
 // The race detector would make this take minutes, and it has no concurrency to check.
 func TestAccuracyOverTheRecordings(t *testing.T) {
-	sets, _ := filepath.Glob("testdata/*")
+	sets, _ := filepath.Glob(*recordings)
 	for _, set := range sets {
 		t.Run(filepath.Base(set), func(t *testing.T) {
 			t.Parallel()
-			recordings, _ := filepath.Glob(set + "/*.cast.gz")
+			casts, _ := filepath.Glob(set + "/*.cast.gz")
 			var s score
-			for _, path := range recordings {
+			for _, path := range casts {
 				s.add(t, strings.TrimSuffix(path, ".cast.gz"))
 			}
-			t.Logf("%d recordings, %.0f s: agent %.1f%%, coarse %.1f%%, exact %.1f%%; where it shows, coarse %.1f%%, exact %.1f%%", len(recordings),
+			t.Logf("%d recordings, %.0f s: agent %.1f%%, coarse %.1f%%, exact %.1f%%; where it shows, coarse %.1f%%, exact %.1f%%", len(casts),
 				s.all/100, 100*s.agent/s.all, 100*s.coarse/s.all, 100*s.exact/s.all, 100*s.shownCoarse/s.shown, 100*s.shownExact/s.shown)
 			if s.all == 0 || s.coarse/s.all < 0.98 || s.shownExact/s.shown < 0.9 {
 				t.Error("want the coarse state 98% of the time, and the exact one 90% where it shows")
@@ -80,7 +86,7 @@ func (s *score) add(t *testing.T, path string) {
 				wrong[got.Rule]++
 			}
 		}
-		if len(wrong) > 0 {
+		if len(wrong) > 0 && *misread {
 			t.Logf("%s %.1f-%.1f s is %s, but for so many samples: %v", name, want.From, want.To, want.State, wrong)
 		}
 	}

@@ -70,7 +70,9 @@ var claude = sync.OnceValue(func() *Detector {
 			{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, yesOrNo))},
 			{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
 			{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
-			// A call that has ended looks the same until the next entry comes.
+			// A call that has ended looks the same until the next entry comes, except that a long one loses its clock.
+			{"call-timed", 69, ToolUse, when(in(previous, claudeCall), in(previous, `·\s+(?:\d+m\s+)?\d+s\n +⎿`), in(latest, claudeStatus))},
+			{"call-ended", 67, Processing, when(in(lastRule, `call-(?:timed|ended)`), in(previous, `⎿[ \x{a0}]+\$ `), in(latest, claudeStatus))},
 			{"status-thinking", 68, Processing, when(in(latest, claudeStatus), in(latest, `\A[^\n]*[(·] ?thinking\b`))},
 			{"call-running", 66, ToolUse, when(in(previous, claudeCall), in(latest, claudeStatus))},
 			{"call-scrolled", 65, ToolUse, when(in(previous, `\(ctrl\+b to run[^)]*\)\z`), in(latest, claudeStatus))},

@@ -56,7 +56,7 @@ type sign struct {
 //	87 to 95  questions to a person
 //	86        the engine's rule for a start-up dialog
 //	80, 81    the program's own report that it is idle
-//	48 to 68  what kind of work it is doing
+//	48 to 69  what kind of work it is doing
 //	20 to 42  weaker signs that it is busy, such as the title
 //	16 to 19  signs that a turn is over, which spare the wait for motion to end
 //	15        the engine's rule for motion

@@ -16,6 +16,7 @@ const (
 	title    region = iota // the terminal's title
 	report                 // the last OSC 7501 report
 	command                // the foreground process's command line
+	lastRule               // the name of the rule that decided the screen before, such as "claude/status"
 	whole                  // everything below the last shell prompt
 	composer               // the first line of what the user types; empty while a dialog takes its place
 	footer                 // the lines below the composer

@@ -31,7 +31,7 @@ type motion struct {
 func (m *motion) see(s Screen, transcript []string, wasBusy bool) bool {
 	tail := lastLetters(transcript)
 	changed := !strings.HasSuffix(tail, m.tail) && !strings.HasSuffix(m.tail, tail) // its top may go out of view
-	if wasBusy && len(transcript) > 0 { // a status line that only goes away brings no words
+	if wasBusy && len(transcript) > 0 {                                             // a status line that only goes away brings no words
 		changed = changed && !strings.Contains(m.tail, lastLetters(transcript[len(transcript)-1:]))
 	}
 	if m.tail = tail; s.At.IsZero() {

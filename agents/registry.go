@@ -98,6 +98,7 @@ func (r *Registry) choose(s Screen) (best candidate, ended bool) {
 func (r *Registry) weigh(d *Detector, s Screen, shown output) candidate {
 	c := candidate{detector: d, view: d.view(s, shown)}
 	v, current, runs := &c.view, d.name == r.last.Agent, d.runs(s.Foreground)
+	v.text[lastRule] = r.last.Rule
 	presence := d.presence(v)
 	if presence < strong && !current && !runs && d.name != r.told {
 		return c

@@ -185,3 +185,15 @@ func TestAStartUpDialogAloneNamesItsAgent(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatLosesItsClockHasEnded(t *testing.T) {
+	r := NewRegistry()
+	for i, step := range []struct {
+		clock string
+		want  Activity
+	}{{"", ToolUse}, {" · 5s", ToolUse}, {"", Processing}, {"", Processing}} {
+		if got := r.Read(shown("", "● Running make"+step.clock+"\n  ⎿  $ make\n✽ Waddling… (9s)"+claudePrompt)); got.Activity != step.want {
+			t.Errorf("screen %d is %s by %s", i, got.Activity, got.Rule)
+		}
+	}
+}
