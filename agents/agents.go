@@ -13,6 +13,9 @@ type Screen struct {
 	Title      string
 	Report     string   // the last OSC 7501, such as "state=idle:app=codex"
 	Foreground []string // the command line of the foreground process, if known
+	// Background returns a number for the colour behind the nth character of a line.
+	// Some menus mark their selection by nothing else.
+	Background func(line, n int) uint32
 
 	// At is when the screen looked so. Without it, a [Registry] sees no motion.
 	At time.Time

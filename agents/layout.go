@@ -60,6 +60,7 @@ const bareShellPrompt = "❯"
 
 // A view is a screen, cut into regions.
 type view struct {
+	screen     Screen
 	text       [regions]string
 	lines      []string // of the whole
 	transcript []string // the lines above the composer, or all if there is none
@@ -73,7 +74,7 @@ func (d *Detector) view(s Screen, shown output) (v view) {
 	l, lines := d.layout, shown.lines
 	v.text[title], v.text[report], v.text[command] = strings.TrimSpace(s.Title), s.Report, strings.Join(s.Foreground, " ")
 	at, end := d.findComposer(lines)
-	v.stale = shown.afterPrompt
+	v.screen, v.stale = s, shown.afterPrompt
 	if last := len(lines) - 1; last >= 0 && lines[last] == bareShellPrompt && at != last {
 		lines, at, v.stale = lines[last:], -1, true
 	}

@@ -13,9 +13,8 @@ import (
 type menu struct {
 	top        int // the line of the first
 	items      []item
-	selected   int
+	selected   int // -1 if it is not known
 	horizontal bool
-	blind      bool // no cursor shows, so selected is a guess
 }
 
 type item struct {
@@ -29,6 +28,9 @@ const up, down, right, left, enter = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\r
 func (m *menu) keys(i int, byDigit bool) []string {
 	if n := m.items[i].number; byDigit && n > 0 && m.items[len(m.items)-1].number <= 9 {
 		return []string{strconv.Itoa(n)}
+	}
+	if m.selected < 0 {
+		return nil
 	}
 	back, forth := up, down
 	if m.horizontal {
@@ -106,11 +108,11 @@ func (m menus) find(shown []string) *menu {
 }
 
 func (m menus) rowAt(at int, line string) *menu {
-	row := &menu{top: at, horizontal: true, blind: true}
+	row := &menu{top: at, horizontal: true, selected: -1}
 	for _, text := range m.row.FindStringSubmatch(line)[1:] {
 		label, selected := m.cutCursor(strings.TrimSpace(text))
 		if selected {
-			row.selected, row.blind = len(row.items), false
+			row.selected = len(row.items)
 		}
 		if label != "" {
 			row.items = append(row.items, item{label: unwrap(label)})
@@ -120,6 +122,29 @@ func (m menus) rowAt(at int, line string) *menu {
 		return nil
 	}
 	return row
+}
+
+// highlighted returns the one item of a row whose background is neither another's nor that of the gap between the first two, or -1.
+func highlighted(s Screen, row string, items []item) int {
+	line := slices.IndexFunc(s.Lines, func(shown string) bool { return strings.TrimRight(shown, " \r") == row })
+	if s.Background == nil || line < 0 {
+		return -1
+	}
+	count, colours := map[uint32]int{}, make([]uint32, len(items))
+	end := 0
+	for i, it := range items {
+		start := end + max(0, strings.Index(row[end:], it.label))
+		n := utf8.RuneCountInString(row[:start])
+		if colours[i], end = s.Background(line, n), min(len(row), start+len(it.label)); i == 1 {
+			count[s.Background(line, max(0, n-2))]++ // in the gap, beyond a button's padding
+		}
+		count[colours[i]]++
+	}
+	alone := func(colour uint32) bool { return count[colour] == 1 }
+	if i := slices.IndexFunc(colours, alone); i >= 0 && !slices.ContainsFunc(colours[i+1:], alone) {
+		return i
+	}
+	return -1
 }
 
 // numberedList reads the choices whose numbers run on from that of the cursor's. The

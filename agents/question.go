@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A Question is a dialog with choices.
@@ -14,8 +13,6 @@ type Question struct {
 	Subject string // the rest of the dialog, such as a command or a diff, in lines as the screen wraps them
 	Partial bool   // the screen may not show all that the question is about
 	Choices []Choice
-	// Blind is set if only colour marks the selected choice, so that Keys do not change as it moves.
-	Blind bool
 }
 
 // A Choice is one answer to a question.
@@ -37,8 +34,8 @@ func (q *Question) Same(other *Question) bool {
 type menus struct {
 	// cursor holds the characters that may mark the selected choice of a list.
 	cursor string
-	// row matches a line of choices side by side, with a group for each. If no
-	// cursor marks one, the first is taken to be selected until someone types.
+	// row matches a line of choices side by side, with a group for each. The selected
+	// one has the cursor, or a background of its own.
 	row *regexp.Regexp
 	// body matches a dialog from its first line down to the choices, where the text
 	// ends. If it does not match, the dialog's top is out of view.
@@ -59,7 +56,10 @@ func (m menus) read(v *view, asked string) *Question {
 	if found == nil {
 		return nil
 	}
-	q := &Question{Blind: found.blind}
+	if found.selected < 0 {
+		found.selected = highlighted(v.screen, v.lines[found.top], found.items)
+	}
+	q := &Question{}
 	above := strings.Join(v.lines[:found.top], "\n")
 	body := ""
 	if m.body != nil {
@@ -125,22 +125,4 @@ func dedent(lines []string) string {
 		lines[i] = line[common:]
 	}
 	return strings.Join(lines, "\n")
-}
-
-// A blindMenu remembers when a question appeared whose selection cannot be seen.
-type blindMenu struct{ since time.Time }
-
-// check takes the keys from such a question once someone may have moved the selection.
-func (b *blindMenu) check(s Screen, before, now *Question) {
-	if now == nil || !now.Blind {
-		return
-	}
-	if before == nil || before.Text != now.Text || !now.Same(before) && s.Resized.Before(b.since) {
-		b.since = s.At
-	}
-	if s.Typed.After(b.since) {
-		for i := range now.Choices {
-			now.Choices[i].Keys = nil
-		}
-	}
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 var keyNames = strings.NewReplacer(up, "↑", down, "↓", left, "←", right, "→", enter, "⏎")
@@ -70,7 +69,7 @@ func TestChoicesSideBySide(t *testing.T) {
 		menus:   menus{cursor: "▸", body: regexp.MustCompile(`(?s)┃ May.*`), row: regexp.MustCompile(`^ +((?:▸ )?Allow) +((?:▸ )?Reject)`)},
 		startup: when(in(words, `May I\?`)),
 	})
-	s := Screen{At: time.Unix(1, 0)}
+	var s Screen
 	read := func(row, want string) {
 		t.Helper()
 		s.Lines = []string{"┃ May I?", "┃ ls", row}
@@ -78,9 +77,13 @@ func TestChoicesSideBySide(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", row, got, want)
 		}
 	}
-	read("┃ Allow   Reject", "[Allow||⏎] [Reject||→⏎]")
-	s.Typed, s.At = time.Unix(2, 0), time.Unix(3, 0) // which may have moved a selection that only colour shows
 	read("┃ Allow   Reject", "[Allow||] [Reject||]")
+	for colours, want := range map[string]string{
+		"01111111000000000": "[Allow||⏎] [Reject||→⏎]", "00000000011111111": "[Allow||←⏎] [Reject||⏎]", "01111111022222222": "[Allow||] [Reject||]",
+	} {
+		s.Background = func(_, n int) uint32 { return uint32(colours[n]) }
+		read("┃ Allow   Reject", want)
+	}
 	read("┃ Allow ▸ Reject", "[Allow||←⏎] [Reject||⏎]")
 }
 

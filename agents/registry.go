@@ -15,7 +15,6 @@ type Registry struct {
 	last      Reading
 	calls     callLog
 	motion    motion
-	blind     blindMenu
 	// The title and report that an agent did not clear when it exited.
 	leftTitle, leftReport string
 }
@@ -143,7 +142,6 @@ func (r *Registry) follow(s Screen, c candidate) Reading {
 		now.Confidence = unsure
 	}
 	d.addDetails(&now, v)
-	r.blind.check(s, then.Question, now.Question)
 	now.Model, now.Version, now.SessionID = cmp.Or(now.Model, then.Model), cmp.Or(now.Version, then.Version), cmp.Or(now.SessionID, then.SessionID)
 	now.ContextPercent, now.Tokens = cmp.Or(now.ContextPercent, then.ContextPercent), cmp.Or(now.Tokens, then.Tokens)
 	r.calls.add(d.calls(v))

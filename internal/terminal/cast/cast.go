@@ -156,7 +156,7 @@ func (p *player) event(line []byte) error {
 func (p *player) detectUntil(now time.Duration) {
 	for p.due != nil && *p.due < now {
 		at, view := *p.due, p.screen.View()
-		view.At, view.Typed, view.Resized = start.Add(at), p.typed, p.resized
+		view.Background, view.At, view.Typed, view.Resized = p.screen.Background, start.Add(at), p.typed, p.resized
 		reading := p.registry.Read(view)
 		send, retry := p.debouncer.Offer(start.Add(at), reading)
 		if send || !p.told {

@@ -55,7 +55,7 @@ func TestQueriesAreAnsweredFromTheScreensState(t *testing.T) {
 func TestATitleMayHaveAnyCharacter(t *testing.T) {
 	view := written(2, "\x1b]0;✳ a;b\a\x1b]7501;state=idle\x1b\\  text").View()
 	if view.Title != "✳ a;b" || view.Report != "state=idle" || !slices.Equal(view.Lines, []string{"  text", ""}) {
-		t.Errorf("view = %q", view)
+		t.Errorf("view = %+v", view)
 	}
 }
 
