@@ -54,7 +54,25 @@ func (a agent) serves(mode string) bool {
 	return slices.ContainsFunc(a.modes, func(p session.Provider) bool { return p.Mode.ID == mode })
 }
 
-// installedAgents is the one place that knows the providers by name.
+// knownACPAgents need no table in the config. One of the same name replaces the command.
+var knownACPAgents = map[string]func(command, env []string) *stdio.CLI{
+	"gemini":   stdio.Gemini,
+	"opencode": stdio.OpenCode,
+	"qwen":     stdio.Qwen,
+	"copilot":  stdio.Copilot,
+}
+
+// acpModes lists the ACP agents in the order in which one is picked for a person who names none.
+func acpModes(settings config.Config) (ids []string) {
+	for _, id := range slices.Concat([]string{"gemini"}, slices.Sorted(maps.Keys(settings.Agents)), slices.Sorted(maps.Keys(knownACPAgents))) {
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// installedAgents returns every agent that the config allows for. This file alone knows the providers by name.
 func installedAgents(settings config.Config, chatKey string) ([]agent, error) {
 	chat := assistant.Config{
 		BaseURL: settings.Assistant.BaseURL, Model: settings.Assistant.Model, APIKey: chatKey,
@@ -68,12 +86,13 @@ func installedAgents(settings config.Config, chatKey string) ([]agent, error) {
 		single(chat, agentConfig{config.Config{Assistant: settings.Assistant}, chatKey}),
 		{codexCLI, []session.Provider{codexCLI.Exec(), codexCLI.Live()}, agentConfig{Settings: config.Config{Codex: settings.Codex}}},
 		single(claude.New(settings.Claude.Command, nil), agentConfig{Settings: config.Config{Claude: settings.Claude}}),
-		single(stdio.Gemini(settings.Agents["gemini"].Command, nil), table("gemini")),
 	}
-	for _, id := range slices.Sorted(maps.Keys(settings.Agents)) {
-		if id != "gemini" {
-			agents = append(agents, single(stdio.New(id, settings.Agents[id].Command, nil), table(id)))
+	for _, id := range acpModes(settings) {
+		cli := stdio.New(id, settings.Agents[id].Command, nil)
+		if known := knownACPAgents[id]; known != nil {
+			cli = known(settings.Agents[id].Command, nil)
 		}
+		agents = append(agents, single(cli, table(id)))
 	}
 	taken := map[string]bool{}
 	for _, a := range agents {

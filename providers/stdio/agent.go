@@ -17,7 +17,7 @@ import (
 // An agent is one process, which holds one session.
 type agent struct {
 	cli      *CLI
-	program  process.Spec
+	launch   *launch
 	host     *session.Host
 	closed   chan struct{}
 	asking   sync.WaitGroup // one for each request for permission that is not yet answered
@@ -25,11 +25,13 @@ type agent struct {
 	replayed atomic.Int64 // how many updates were dropped as a replay
 
 	// The start sets these.
-	conn     *rpcproc.Conn
-	can      capabilities
-	version  string      // as the agent states it
-	id       string      // the agent's own, for the session
-	resident process.Set // the agent and its MCP servers, as opposed to its tools
+	conn    *rpcproc.Conn
+	can     capabilities
+	version string // as the agent states it
+	id      string // the agent's own, for the session
+
+	resident atomic.Pointer[process.Set] // the agent and its MCP servers, as opposed to its tools
+	ready    sync.Once                   // renews resident; see quirks.readyAt
 
 	// mu guards the fields below. It is held while their updates are reported,
 	// to keep those in order.
@@ -63,6 +65,9 @@ func (a *agent) Prompt(ctx context.Context, blocks []acp.ContentBlock) (acp.Stop
 	if err := a.conn.Await(context.WithoutCancel(ctx), call, &raw); err != nil {
 		return "", a.cli.explain("failed", err)
 	}
+	if why := a.failure(); why != "" && ctx.Err() == nil {
+		return "", a.cli.explain("failed", acp.Errorf(acp.CodeInternal, "%s", why))
+	}
 	var result struct {
 		StopReason acp.StopReason
 		Meta       geminiQuota `json:"_meta"`
@@ -79,6 +84,13 @@ func (a *agent) beginTurn(relay func()) {
 	defer a.mu.Unlock()
 	a.relay, a.replaying = relay, false
 	a.repair.beginTurn()
+}
+
+// failure returns why the turn failed, for an agent that says so only in text.
+func (a *agent) failure() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.repair.failure
 }
 
 func (a *agent) endTurn() {
@@ -110,9 +122,12 @@ func (a *agent) handle(r *acp.Request) {
 }
 
 func (a *agent) update(params []byte) {
+	kind, chunk := peek(params)
+	if kind != "" && kind == a.cli.quirks.readyAt && a.resident.Load() != nil {
+		a.ready.Do(a.noteResident)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	kind, chunk := peek(params)
 	switch {
 	case kind == "config_option_update":
 		a.learnModels(updateIn[settings](params))
@@ -129,8 +144,10 @@ func (a *agent) report(u acp.Update) {
 	}
 }
 
+func (a *agent) noteResident() { a.resident.Store(new(a.conn.Members())) }
+
 // Prune kills whatever the agent has started since it became ready.
-func (a *agent) Prune() { a.conn.Prune(a.resident) }
+func (a *agent) Prune() { a.conn.Prune(*a.resident.Load()) }
 
 func (a *agent) Done() <-chan struct{} { return a.conn.Done() }
 
@@ -139,4 +156,5 @@ func (a *agent) Close() {
 	close(a.closed)
 	a.asking.Wait()
 	a.forms.Close()
+	a.launch.close()
 }

@@ -11,7 +11,6 @@ import (
 	"acpbridge/acp"
 	"acpbridge/internal/driver"
 	"acpbridge/internal/form"
-	"acpbridge/internal/process"
 )
 
 // An approval is a request for permission that the agent has no answer to yet.
@@ -28,7 +27,7 @@ func (a *agent) ask(r *acp.Request) {
 		r.Reply(nil, err)
 		return
 	}
-	options, key := a.cli.labelOptions(a.program, request.ToolCall.Kind, cleanOptions(request.Options)), callKey(request.ToolCall.ID)
+	options, key := a.cli.labelOptions(a.launch, request.ToolCall.Kind, cleanOptions(request.Options)), callKey(request.ToolCall.ID)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	announcement, call := a.repair.asked(request.ToolCall)
@@ -108,12 +107,12 @@ func (a *agent) refuse(theirs, ours string) {
 // labelOptions makes each "always" option say how long it holds, and leaves out
 // one that cannot work. The agent keeps the choice, often only in memory, and one
 // session may restart it many times.
-func (c *CLI) labelOptions(program process.Spec, kind acp.ToolKind, options []acp.PermissionOption) (labelled []acp.PermissionOption) {
+func (c *CLI) labelOptions(l *launch, kind acp.ToolKind, options []acp.PermissionOption) (labelled []acp.PermissionOption) {
 	for _, o := range options {
 		if o.Kind == acp.AllowAlways || o.Kind == acp.RejectAlways {
 			label, works := "", true
 			if c.quirks.labelAlways != nil {
-				label, works = c.quirks.labelAlways(program, kind, o)
+				label, works = c.quirks.labelAlways(l, kind, o)
 			}
 			if !works {
 				continue

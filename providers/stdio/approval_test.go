@@ -19,7 +19,7 @@ func TestAnAlwaysOptionSaysHowLongItHolds(t *testing.T) {
 		{gemini, "proceed_always_and_save", acp.AllowAlways, "Allow tool for all future sessions", "Allow tool for all future sessions"},
 		{gemini, "new", acp.AllowAlways, "Trust", "Trust (may hold only while Gemini stays running)"},
 	} {
-		if got := c.cli.labelOptions(c.cli.program, acp.ToolOther, []acp.PermissionOption{{ID: c.id, Kind: c.kind, Name: c.name}})[0].Name; got != c.want {
+		if got := c.cli.labelOptions(&launch{}, acp.ToolOther, []acp.PermissionOption{{ID: c.id, Kind: c.kind, Name: c.name}})[0].Name; got != c.want {
 			t.Errorf("%q became %q, want %q", c.name, got, c.want)
 		}
 	}

@@ -15,18 +15,13 @@ import (
 	"acpbridge/acp"
 	"acpbridge/internal/driver"
 	"acpbridge/internal/process"
-	"acpbridge/session"
 )
 
 // Gemini returns Gemini CLI as the mode "gemini". A nil command means the usual one.
 // The user's Gemini settings are read by Gemini as always, and never written.
 func Gemini(command, env []string) *CLI {
-	if len(command) == 0 {
-		command = []string{"gemini", "--acp"}
-	}
-	c := New("gemini", command, env)
-	c.mode.Name = "Gemini"
-	c.about.Name, c.about.Program, c.about.Package = c.mode.Name, "gemini", "@google/gemini-cli"
+	c := newProduct(driver.Product{Name: "Gemini", Program: "gemini", Package: "@google/gemini-cli"}, command, env, "--acp")
+	c.agent = c.mode.Name
 	c.login = "run `gemini` and sign in, or set GEMINI_API_KEY,"
 	c.quirks = quirks{
 		prepare: setTrust, protect: protectRecord, isolate: linkLogin, isNoise: isModeUpdate, fixCall: fixGeminiCall,
@@ -58,12 +53,12 @@ func fixGeminiCall(c *acp.ToolCall) {
 // labelGeminiAlways corrects "for this session": Gemini keeps such a choice in
 // memory, and one made for an edit covers every later edit. In a folder that it
 // does not trust, choosing that one fails the edit.
-func labelGeminiAlways(program process.Spec, kind acp.ToolKind, o acp.PermissionOption) (label string, works bool) {
+func labelGeminiAlways(l *launch, kind acp.ToolKind, o acp.PermissionOption) (label string, works bool) {
 	allow, inMemory := strings.CutSuffix(o.Name, " for this session")
 	switch {
 	case o.ID == "proceed_always_and_save":
 		return o.Name, true
-	case kind == acp.ToolEdit && program.Getenv("GEMINI_CLI_TRUST_WORKSPACE") != "true":
+	case kind == acp.ToolEdit && l.restricted:
 		return "", false
 	case !inMemory:
 		return "", true
@@ -102,34 +97,18 @@ func linkLogin(program process.Spec) (process.Spec, error) {
 // Gemini has one switch for a repository's hooks and for all MCP servers, even
 // the client's. So that those work, it is also turned on where the repository
 // has nothing that trust would enable.
-func setTrust(program process.Spec, spec session.Spec, host *session.Host) (process.Spec, session.Spec) {
-	trusted := spec.Trusted
-	if !trusted && len(spec.MCPServers) > 0 {
-		found := ownSettings(spec.Dir, geminiHome(program))
+func setTrust(l *launch) error {
+	trusted := l.spec.Trusted
+	if !trusted && len(l.spec.MCPServers) > 0 {
+		found := findSettings(l.spec.Dir, geminiHome(l.program), []string{".gemini", ".agents", ".env"})
 		if trusted = found == ""; !trusted {
-			spec.MCPServers = nil
-			host.Update(acp.Notice(fmt.Sprintf(
-				"Gemini works without MCP servers here, since it would then obey %s too. To allow both, add %s to trusted_workspaces.", found, spec.Dir)))
+			l.spec.MCPServers = nil
+			l.report(acp.Notice(fmt.Sprintf(
+				"Gemini works without MCP servers here, since it would then obey %s too. To allow both, add %s to trusted_workspaces.", found, l.spec.Dir)))
 		}
 	}
-	return program.WithEnv(fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", trusted)), spec
-}
-
-// ownSettings returns a path from which a trusting Gemini in dir might take
-// hooks, servers, skills or variables, or "". Those in home are the user's.
-func ownSettings(dir, home string) string {
-	home, _ = filepath.EvalSymlinks(home) // without one, every directory counts
-	for ; ; dir = filepath.Dir(dir) {
-		for _, name := range []string{".gemini", ".agents", ".env"} {
-			path := filepath.Join(dir, name)
-			if _, err := os.Lstat(path); dir != home && !errors.Is(err, fs.ErrNotExist) {
-				return path
-			}
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
+	l.program, l.restricted = l.program.WithEnv(fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", trusted)), !trusted
+	return nil
 }
 
 // protectRecord keeps session/load from destroying the session that it loads.

@@ -17,6 +17,8 @@ type repair struct {
 	turn   string          // sets a turn's message ids apart
 	calls  map[string]call // by [callKey]
 	count  int             // of ids given out
+
+	failure string // what the latest chunk says went wrong, if no call has come since
 }
 
 // A call is what is remembered of a tool call until the turn after its end.
@@ -34,7 +36,7 @@ func (r *repair) id(number int) string { return r.prefix + strconv.Itoa(number) 
 // beginTurn frees the ids of earlier turns, since an agent may use them again.
 func (r *repair) beginTurn() {
 	r.count++
-	r.turn = r.id(r.count) + "-"
+	r.turn, r.failure = r.id(r.count)+"-", ""
 	maps.DeleteFunc(r.calls, func(_ string, c call) bool { return c.over })
 }
 
@@ -93,6 +95,14 @@ func (r *repair) chunk(c acp.Chunk) acp.Update {
 	if c.Content, ok = cleanBlock(c.Content); !ok || r.isNoise != nil && r.isNoise(c.Content.Text) {
 		return nil
 	}
+	if r.failureIn != nil {
+		r.failure = r.failureIn(c.Content.Text)
+	}
+	if r.noticeIn != nil {
+		if notice := agentNotice("The agent reports", r.noticeIn(c.Content.Text)); notice != nil {
+			return notice
+		}
+	}
 	if c.MessageID != "" {
 		c.MessageID = r.turn + c.MessageID
 	}
@@ -146,6 +156,7 @@ func (r *repair) track(c acp.ToolCall, begins bool) (_ acp.ToolCall, fresh bool)
 	state, known := r.calls[key]
 	if fresh = !known || state.over && begins; fresh {
 		r.count++
+		r.failure = ""
 		r.forgetOld()
 		state = call{number: r.count}
 		c.Title = cmp.Or(c.Title, c.Name)

@@ -33,24 +33,29 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 		}
 		defer done()
 	}
+	l := &launch{name: c.mode.Name, program: program, spec: spec, report: host.Update}
 	if c.quirks.prepare != nil {
-		program, spec = c.quirks.prepare(program, spec, host)
+		if err := c.quirks.prepare(l); err != nil {
+			l.close()
+			return nil, err
+		}
 	}
 
 	a := &agent{
-		cli: c, program: program, host: host, repair: newRepair(rand.Text()[:12], c.quirks),
+		cli: c, launch: l, host: host, repair: newRepair(rand.Text()[:12], c.quirks),
 		approvals: map[string]*approval{}, closed: make(chan struct{}),
 	}
 	a.replaying = spec.Thread != ""
-	if a.conn, err = rpcproc.Start(c.mode.Name, program, a.handle); err != nil {
+	if a.conn, err = rpcproc.Start(c.mode.Name, l.program, a.handle); err != nil {
+		l.close()
 		return nil, err
 	}
 	a.conn.ReportLostLines(host.Update)
-	if err := a.open(ctx, spec); err != nil {
+	if err := a.open(ctx, l.spec); err != nil {
 		a.Close()
 		return nil, err
 	}
-	a.resident = a.conn.Members()
+	a.noteResident()
 	return a, nil
 }
 

@@ -30,6 +30,12 @@ func Module(path ...string) string { return Root(append([]string{"e2e", "node_mo
 // Program returns the path of a pinned npm program.
 func Program(name string) string { return Module(".bin", name) }
 
+// platform returns npm's name for this system, which ends the name of a package that holds a native
+// program. npm runs no install scripts here, so nothing links such a program into .bin.
+func platform() string {
+	return runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+}
+
 // Home fills dir as a home directory whose agents use the scripted model at
 // modelURL, and returns the whole environment to go with it. With that HOME, Bridge
 // searches none of the machine's directories but those on the PATH.
@@ -63,7 +69,7 @@ type agent struct {
 }
 
 func agents(modelURL string) []agent {
-	return []agent{codex(modelURL), claude(modelURL), gemini(modelURL)}
+	return []agent{codex(modelURL), claude(modelURL), gemini(modelURL), opencode(modelURL), qwen(modelURL), copilot(modelURL)}
 }
 
 // Agents returns the tables of a config.toml that name the pinned agents, so

@@ -1,8 +1,40 @@
 package testmodel
 
-import "fmt"
+import (
+	"bytes"
+	"fmt"
+	"slices"
+)
 
-// chat is OpenAI's Chat Completions API. It takes Say, Think and Call.
+// A toolset is how one agent that speaks Chat Completions names its tools.
+type toolset struct {
+	shell                string
+	write, path, content string // the tool that creates a file, and its parameters
+	mcp                  string // the format of a server's name and its tool's
+}
+
+var toolsets = []toolset{
+	{"bash", "write", "filePath", "content", "%s_%s"},                          // OpenCode
+	{"run_shell_command", "write_file", "file_path", "content", "mcp__%s__%s"}, // Qwen Code
+	{"bash", "create", "path", "file_text", "%s-%s"},                           // Copilot CLI
+}
+
+// toolCall returns the call that a step stands for, among the tools that a request offers, or nil.
+func toolCall(step Step, request []byte) *call {
+	i := slices.IndexFunc(toolsets, func(t toolset) bool { return bytes.Contains(request, fmt.Appendf(nil, `"name":%q`, t.write)) })
+	switch tools := toolsets[max(i, 0)]; {
+	case step.command != "":
+		return &call{name: tools.shell, arguments: encode(object{"command": step.command, "description": "A scripted step"})}
+	case step.file != nil:
+		return &call{name: tools.write, arguments: encode(object{tools.path: step.file.path, tools.content: step.file.content})}
+	case step.call != nil && step.call.server != "":
+		return &call{name: fmt.Sprintf(tools.mcp, step.call.server, step.call.name), arguments: step.call.arguments}
+	default:
+		return step.call
+	}
+}
+
+// chat is OpenAI's Chat Completions API.
 type chat struct {
 	*stream
 	calls int
@@ -19,7 +51,7 @@ func (c *chat) delta(delta object, finish any) {
 }
 
 func (c *chat) play(step Step) {
-	if step.call == nil {
+	if step.call = toolCall(step, c.request); step.call == nil {
 		field := map[bool]string{true: "content", false: "reasoning_content"}[step.text != ""]
 		for _, word := range words(step.text + step.thought) {
 			c.delta(object{field: word}, nil)

@@ -190,7 +190,7 @@ func (m *Model) serve(begin func(*stream) dialect) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		d := begin(&stream{model: m, w: w})
+		d := begin(&stream{model: m, w: w, request: request})
 		for _, step := range reply {
 			if step.wait == nil {
 				d.play(step)
@@ -210,8 +210,9 @@ type object = map[string]any
 
 // A stream is a response of server-sent events.
 type stream struct {
-	model *Model
-	w     http.ResponseWriter
+	model   *Model
+	w       http.ResponseWriter
+	request []byte
 }
 
 // event sends data. If it has a name, that is its "type" member too.
