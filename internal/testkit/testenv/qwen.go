@@ -11,12 +11,13 @@ func qwen(modelURL string) agent {
 	}
 }
 
-// Its memory and its suggestions would ask the model on the side.
+// Its memory and its suggestions would ask the model on the side. Its ripgrep needs an install script.
 const qwenSettings = `{
   "general": {"enableAutoUpdate": false},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
   "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false, "enableAutoSkill": false},
+  "tools": {"useRipgrep": false},
   "ui": {"enableFollowupSuggestions": false},
   "security": {"auth": {"selectedType": "openai"}},
   "model": {"name": "small"},
