@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ var readyAgents = map[string]readyAgent{
 
 // These agents are slow to start, so each meets the whole contract in two starts.
 func TestReadyAgentsMeetTheContract(t *testing.T) {
-	forEach(t, []string{"opencode", "qwen", "copilot"}, func(t *testing.T, mode string) {
+	forEach(t, slices.Sorted(maps.Keys(readyAgents)), func(t *testing.T, mode string) {
 		b, agent := setUp(t), readyAgents[mode]
 		delete(b.config, "agents."+mode)
 		b.link(b.root+"/bin/"+mode, testenv.Executable("agents."+mode))
