@@ -81,7 +81,7 @@ func (d *Detector) view(s Screen, shown output) (v view) {
 	v.transcript = lines
 	if at >= 0 {
 		below := lines[end:]
-		if after := slices.IndexFunc(below, l.printedAfterExit); after >= 0 {
+		if after := l.printedAfterExit(below); after >= 0 {
 			lines, v.transcript, v.stale = below[after:], below[after:], true
 		} else if !slices.ContainsFunc(below, func(line string) bool { return matches(l.entry, line) || d.menus.isSelectedNumber(line) }) {
 			v.transcript, v.stale = lines[:at], false
@@ -123,8 +123,16 @@ func sinceShell(rows []string) (o output) {
 	return o
 }
 
-func (l layout) printedAfterExit(line string) bool {
-	return margin.MatchString(line) && !matches(l.own, line)
+// printedAfterExit returns the first of the lines below the composer that another program has printed, or -1.
+// A piece of a line above it is none: a resize leaves those behind.
+func (l layout) printedAfterExit(below []string) int {
+	for i, line := range below {
+		isPieceOf := func(above string) bool { return strings.Contains(above, line) }
+		if margin.MatchString(line) && !matches(l.own, line) && !slices.ContainsFunc(below[:i], isPieceOf) {
+			return i
+		}
+	}
+	return -1
 }
 
 // findComposer returns the first line and the end of the last possible composer, or -1.

@@ -37,6 +37,7 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"a question with a hash", "✳ Claude Code", "Is C# or Go better?\n❯ 1. Go\nEnter to select", "claude/menu", ""},
 		{"a menu quoted in the pager", "✳ Claude Code", "● Do you want to proceed?\n  ❯ 1. Yes\n────\n  Showing detailed transcript · ctrl+o", "claude/nothing-else", ""},
 		{"a menu under a shell's prompt", "", "$ codex\n  You are running Codex in /work\n› 1. Yes\n  2. No\n  Press enter to continue", "codex/menu", "You are running Codex in /work"},
+		{"what a resize leaves of the footer", "", geminiPrompt + "\n /work    no sandbox\ngemini-3.8-flash", "gemini/prompt", ""},
 		{"fish's prompt", "✳ Claude Code", claudePrompt + "\nme@desk ~/app (main)> ", "", ""},
 		{"a prompt of two lines", "", codexBox + codexPrompt + "\n┌──(me㉿desk)-[~]\n└─$ ", "", ""},
 		{"a pager", "", "OpenAI Codex\nREADME (END)", "", ""},
