@@ -67,7 +67,7 @@ demo: build $(MODULES)
 	go run ./e2e/demo $(ARGS)
 
 bench: build $(MODULES) $(PAGE)
-	scripts/need websocketd:websocketd chromium:chromium
+	scripts/need websocketd:websocketd tmux:tmux chromium:chromium
 	go run ./bench $(ARGS)
 	go test -run NONE -bench . -timeout 30m ./history
 	node web/bench/main.mjs

@@ -66,6 +66,7 @@ var rows = []row{
 	{"Prompt to Codex's first request", codexShare},
 	{"Checkpoint of 50,000 files", checkpointCost},
 	{"Terminal: added to a keystroke's echo", echo},
+	{"Terminal: 60,000 coloured lines", besideTmux},
 	{"Terminal: cat of 50 MB", flood},
 	{"Terminal: processor time of 32, idle for 10 s", idle},
 }

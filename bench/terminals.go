@@ -28,8 +28,12 @@ var echoer = []string{"/bin/sh", "-c", "PATH=/usr/bin:/bin; stty raw -echo; echo
 
 // terminal starts a program, attaches to it, and waits until it has printed until.
 func (c *caller) terminal(command []string, until string) (string, error) {
+	return c.sizedTerminal(command, 120, 40, until)
+}
+
+func (c *caller) sizedTerminal(command []string, cols, rows int, until string) (string, error) {
 	var created struct{ TerminalID string }
-	_, err := c.call("_bridge/terminal/create", object{"command": command, "cols": 120, "rows": 40}, &created)
+	_, err := c.call("_bridge/terminal/create", object{"command": command, "cols": cols, "rows": rows}, &created)
 	if err == nil {
 		_, err = c.call("_bridge/terminal/attach", object{"terminalId": created.TerminalID}, nil)
 	}
