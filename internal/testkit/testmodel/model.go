@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Reply is the model's answer to one request.
@@ -85,6 +86,7 @@ type Model struct {
 
 	server *httptest.Server
 	lastID atomic.Int64
+	pause  atomic.Int64 // after each event, as a time.Duration
 
 	mu       sync.Mutex // guards the fields below
 	script   []Reply
@@ -125,6 +127,9 @@ func (m *Model) Otherwise(fallback func(request string) Reply) {
 	defer m.mu.Unlock()
 	m.fallback = fallback
 }
+
+// Pace sets the pause after each event of a stream, such as a word, from now on.
+func (m *Model) Pace(pause time.Duration) { m.pause.Store(int64(pause)) }
 
 // Requests returns the body of every request so far.
 func (m *Model) Requests() []string {
@@ -223,6 +228,7 @@ func (s *stream) event(name string, data object) {
 	}
 	fmt.Fprintf(s.w, "data: %s\n\n", encode(data))
 	s.w.(http.Flusher).Flush()
+	time.Sleep(time.Duration(s.model.pause.Load()))
 }
 
 func (s *stream) newID(prefix string) string {
