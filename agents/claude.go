@@ -2,6 +2,7 @@ package agents
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -40,7 +41,7 @@ var claude = sync.OnceValue(func() *Detector {
 			cursor: "❯",
 			body:   regexp.MustCompile(`(?m)^(?:[╭─]─{3}| Let's get started| Claude Code can be used).*(?:\n[^─╭].*)*\z`),
 			cut:    regexp.MustCompile(`… ?\+\d+ (?:more )?lines?|\d+ (?:more )?lines? (?:hidden|truncated)`),
-			noise:  regexp.MustCompile(`^Tip: auto mode(?s:.*?)\sbelow`),
+			noise:  regexp.MustCompile(strings.ReplaceAll(`^Tip: auto mode handles these prompts for you — choose "switch to auto mode" below(?m:$)`, " ", `\s+`)),
 			digits: regexp.MustCompile(`Esc to cancel · Tab to amend`),
 			typed:  regexp.MustCompile(`^Type something|^Tell Claude what|^\[.\] `),
 		},

@@ -40,7 +40,7 @@ var codex = sync.OnceValue(func() *Detector {
 			body: regexp.MustCompile(`(?m)^(?:• (?:Edited|Added|Deleted) .*(?:\n .*)*\n  Would you like\s+to\s+make|` +
 				`  (?:Would you like|Question \d|Folder access|Welcome to Codex|Meet |Select |Implement this plan|You are running|.*Update available)|> You are).*(?:\n .*)*\z`),
 			cut:    regexp.MustCompile(`\[… \d+ lines?\]|following edits\?`), // it may abridge a diff without saying so
-			noise:  regexp.MustCompile(`^\+ Show details`),
+			noise:  regexp.MustCompile(`^\+ Show details(?m:$)`),
 			digits: regexp.MustCompile(`Press enter to confirm or esc to cancel\z`),
 			typed:  regexp.MustCompile(`^None of the above`),
 		},

@@ -11,7 +11,7 @@ import (
 type Question struct {
 	Text    string
 	Subject string // the rest of the dialog, such as a command or a diff, in lines as the screen wraps them
-	Partial bool   // the screen may not show all that the question is about
+	Partial bool   // the screen may not show all of the subject, or all the choices
 	Choices []Choice
 }
 
@@ -50,6 +50,9 @@ type menus struct {
 	typed *regexp.Regexp
 }
 
+// scrolls matches a line that shows that a menu goes on out of view.
+var scrolls = regexp.MustCompile(`^[│┃ ]*[↑↓▲▼](?:[│┃ ]*$| \d)`)
+
 // read returns the question at the end of a screen, or nil. Its text is asked, if a rule has found that.
 func (m menus) read(v *view, asked string) *Question {
 	found := m.find(v.lines)
@@ -65,7 +68,7 @@ func (m menus) read(v *view, asked string) *Question {
 	if m.body != nil {
 		body = m.body.FindString(above)
 	}
-	q.Partial = body == "" && !v.starting || matches(m.cut, unwrap(body))
+	q.Partial = body == "" && !v.starting || matches(m.cut, unwrap(body)) || slices.ContainsFunc(v.lines[max(0, found.top-1):], scrolls.MatchString)
 	q.Text, q.Subject = splitQuestion(m.clean(cmp.Or(body, above)), asked)
 	byDigit := matches(m.digits, unwrap(strings.Join(v.lines[found.top:], "\n")))
 	for i, item := range found.items {

@@ -35,7 +35,7 @@ func TestAQuestionCarriesItsSubjectChoicesAndKeys(t *testing.T) {
 		detector     *Detector
 		screen, want string
 	}{
-		{"a command", Claude(), "● Earlier\n" + rule + " Bash command\n Tip: auto mode handles these\n below\n╌╌╌╌\n make &&\n   rm -r out\n╌╌╌╌\n" + claudeYesNo,
+		{"a command", Claude(), "● Earlier\n" + rule + " Bash command\n Tip: auto mode handles these prompts\n for you — choose \"switch to auto mode\"\n below\n╌╌╌╌\n make &&\n   rm -r out\n╌╌╌╌\n" + claudeYesNo,
 			"Do you want to proceed? {Bash command\nmake &&\n  rm -r out} [Yes||1] [No||2]"},
 		{"a command whose top is out of view", Claude(), " rm -r out\n╌╌╌╌\n" + claudeYesNo, "Do you want to proceed? {rm -r out} partial [Yes||1] [No||2]"},
 		{"a command that holds a menu", Claude(), rule + " echo '\n ❯ 1. Fine\n   2. Good'\n" + claudeYesNo,
@@ -50,6 +50,8 @@ func TestAQuestionCarriesItsSubjectChoicesAndKeys(t *testing.T) {
 			"Would you like to run the following command? {$ rm -r out\nWould you like tea}" + codexPicks},
 		{"an abridged command", Codex(), "  Would you like to run the following command?\n  $ a\n  [… 12 lines] ctrl + a view all\n" + codexChoices,
 			"Would you like to run the following command? {$ a\n[… 12 lines] ctrl + a view all} partial" + codexPicks},
+		{"choices that go on out of view", Codex(), "  Would you like to run the following command?\n  $ a\n› 1. Yes\n  2. Yes, and\n↓\n  Press enter to confirm or esc to cancel",
+			"Would you like to run the following command? {$ a} partial [Yes||1] [Yes, and||2]"},
 		{"two columns", Codex(), "  Question 1/1\n  Which?\n  › 1. SQLite    One file and no\n                 server\n    2. Postgres  Many writers\n  enter to submit answer",
 			"Which? {Question 1/1} [SQLite|One file and no server|⏎] [Postgres|Many writers|↓⏎]"},
 		{"boxes", Gemini(), "╭────╮\n│ ╭──╮ │\n│ │ ... 4 hidden (Ctrl+O) ... │ │\n│ │ a | b │ │\n│ ╰──╯ │\n│ Apply this change? │\n│   1. Allow once │\n│ ● 2. No │\n╰────╯",

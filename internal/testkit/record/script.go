@@ -19,7 +19,7 @@ func (s *session) play() {
 	for _, turn := range turns {
 		turn()
 		s.beginIdle()
-		s.rest(1500 * time.Millisecond)
+		s.rest(time.Second)
 	}
 	s.end()
 	s.pressEach(s.tui.quit...)

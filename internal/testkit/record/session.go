@@ -122,7 +122,7 @@ func (s *session) end() {
 // beginIdle starts a span at the agent's last output after a turn. On a loaded machine
 // an agent draws on for a while after the model has ended, and is not yet idle.
 func (s *session) beginIdle() {
-	const quiet, longest = 700 * time.Millisecond, 3 * time.Second
+	const quiet, longest = 2 * time.Second, 4 * time.Second
 	s.end()
 	ended := time.Now()
 	s.await("quiet", func() bool { return min(s.silence(), time.Since(ended)) > quiet || time.Since(ended) > longest })
