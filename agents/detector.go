@@ -14,7 +14,8 @@ const strong, weak, unsure = 100, 70, 30
 
 // Patterns that several detectors use.
 const (
-	uuid = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+	uuid    = `[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+	spinner = `[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏]`
 	// yesOrNo matches a last line that asks for yes or no.
 	yesOrNo = `(?:\A|\n)(?P<what>[^\n]*(?:\[Y/n\]|\[y/N\]))\W{0,3}\z`
 )

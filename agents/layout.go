@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // A region is the text that a rule looks at. On the screen, that is its non-blank
@@ -42,11 +44,17 @@ type layout struct {
 	// entry matches the first line of an entry. An entry below the composer
 	// means that the "composer" is really an earlier prompt.
 	entry *regexp.Regexp
+	// entryLikeFooter turns that inference off, for an agent whose footer begins as an entry does.
+	entryLikeFooter bool
 	// queued matches an entry that shows a queued prompt.
 	queued *regexp.Regexp
 	// own matches the few lines that the agent starts at the margin with a word.
 	// Any other such line below the composer was printed after it had exited.
 	own *regexp.Regexp
+	// scrollBar matches the end of a line that a scroll bar runs through.
+	scrollBar *regexp.Regexp
+	// sidebar matches a line of a panel at the right, with a group for all that is left of the panel.
+	sidebar *regexp.Regexp
 }
 
 var (
@@ -71,7 +79,7 @@ type view struct {
 }
 
 func (d *Detector) view(s Screen, shown output) (v view) {
-	l, lines := d.layout, shown.lines
+	l, lines := d.layout, d.layout.mainPane(shown.lines)
 	v.text[title], v.text[report], v.text[command] = strings.TrimSpace(s.Title), s.Report, strings.Join(s.Foreground, " ")
 	at, end := d.findComposer(lines)
 	v.screen, v.stale = s, shown.afterPrompt
@@ -83,7 +91,9 @@ func (d *Detector) view(s Screen, shown output) (v view) {
 		below := lines[end:]
 		if after := l.printedAfterExit(below); after >= 0 {
 			lines, v.transcript, v.stale = below[after:], below[after:], true
-		} else if !slices.ContainsFunc(below, func(line string) bool { return matches(l.entry, line) || d.menus.isSelectedNumber(line) }) {
+		} else if !slices.ContainsFunc(below, func(line string) bool {
+			return !l.entryLikeFooter && matches(l.entry, line) || d.menus.isSelectedNumber(line)
+		}) {
 			v.transcript, v.stale = lines[:at], false
 			v.text[composer], v.text[footer] = lines[at], strings.Join(below, "\n")
 		}
@@ -96,6 +106,29 @@ func (d *Detector) view(s Screen, shown output) (v view) {
 	v.transcript = slices.DeleteFunc(slices.Clone(v.transcript), func(line string) bool { return matches(l.chrome, line) })
 	v.text[latest], v.text[previous] = l.lastEntries(v.transcript)
 	return v
+}
+
+// mainPane returns the lines without a sidebar or a scroll bar.
+func (l layout) mainPane(lines []string) (kept []string) {
+	if l.scrollBar == nil && l.sidebar == nil {
+		return lines
+	}
+	width := 0
+	if at := slices.IndexFunc(lines, func(line string) bool { return matches(l.sidebar, line) }); at >= 0 {
+		width = ansi.StringWidth(l.sidebar.FindStringSubmatch(lines[at])[1])
+	}
+	for _, line := range lines {
+		if width > 0 {
+			line = ansi.Truncate(line, width, "")
+		}
+		if l.scrollBar != nil {
+			line = l.scrollBar.ReplaceAllString(line, "")
+		}
+		if line = strings.TrimRight(line, " "); line != "" {
+			kept = append(kept, line)
+		}
+	}
+	return kept
 }
 
 // unwrap joins the words of a text, without the borders between them.

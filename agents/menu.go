@@ -22,7 +22,7 @@ type item struct {
 	label, detail string
 }
 
-const up, down, right, left, enter = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\r"
+const up, down, right, left, enter, escape = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\r", "\x1b"
 
 // keys returns the keys that pick an item.
 func (m *menu) keys(i int, byDigit bool) []string {
@@ -92,11 +92,11 @@ func (m menus) find(shown []string) *menu {
 			return m.rowAt(at, line)
 		}
 		var found bool
-		if lines[at], found = m.cutCursor(line); !found {
+		if lines[at], found = m.cutCursor(line); !found && !matches(m.first, line) {
 			continue
 		}
-		list := numberedList(lines, at, width)
-		if list == nil && !numbered.MatchString(lines[at]) {
+		list := m.numberedList(lines, at, width)
+		if list == nil && !m.numbered && !numbered.MatchString(lines[at]) {
 			list = plainList(lines, at)
 		}
 		if list == nil || len(list.items) < 2 {
@@ -149,7 +149,7 @@ func highlighted(s Screen, row string, items []item) int {
 
 // numberedList reads the choices whose numbers run on from that of the cursor's. The
 // cursor may stand beside any line of a choice, and may push its number a column aside.
-func numberedList(lines []string, cursor, width int) *menu {
+func (m menus) numberedList(lines []string, cursor, width int) *menu {
 	start := cursor
 	for ; !numbered.MatchString(lines[start]); start-- {
 		if start == 0 || indent(lines[start]) < indent(lines[cursor]) {
@@ -166,7 +166,12 @@ func numberedList(lines []string, cursor, width int) *menu {
 		}
 		return n
 	}
-	inside := func(i int) bool { return indent(lines[i]) > column || unwrap(lines[i]) == "" }
+	inside := func(i int) bool {
+		if m.flush {
+			return unwrap(lines[i]) != ""
+		}
+		return indent(lines[i]) > column || unwrap(lines[i]) == ""
+	}
 
 	list := &menu{top: start}
 	for i := start - 1; i >= 0 && numberAt(list.top) > 1; i-- {

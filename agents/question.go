@@ -34,6 +34,12 @@ func (q *Question) Same(other *Question) bool {
 type menus struct {
 	// cursor holds the characters that may mark the selected choice of a list.
 	cursor string
+	// first matches the first choice of a numbered list that has no cursor, and so needs digits.
+	first *regexp.Regexp
+	// numbered is whether only numbered lists can be read, since others do not set a choice apart from its detail.
+	numbered bool
+	// flush is whether the further lines of a numbered choice start at the left, like its number.
+	flush bool
 	// row matches a line of choices side by side, with a group for each. The selected
 	// one has the cursor, or a background of its own.
 	row *regexp.Regexp
@@ -42,10 +48,12 @@ type menus struct {
 	body *regexp.Regexp
 	// noise matches text to leave out of the body, from the start of a line.
 	noise *regexp.Regexp
-	// cut matches the words of a body that leaves something out.
+	// cut matches the words or the lines of a body that leaves something out.
 	cut *regexp.Regexp
 	// digits matches the words of a dialog in which a digit picks at once. In others, arrows and Enter do.
 	digits *regexp.Regexp
+	// escape matches the label of a choice that Esc picks, and that would otherwise wait for text.
+	escape *regexp.Regexp
 	// typed matches the label of a choice that takes more than picking.
 	typed *regexp.Regexp
 }
@@ -68,12 +76,15 @@ func (m menus) read(v *view, asked string) *Question {
 	if m.body != nil {
 		body = m.body.FindString(above)
 	}
-	q.Partial = body == "" && !v.starting || matches(m.cut, unwrap(body)) || slices.ContainsFunc(v.lines[max(0, found.top-1):], scrolls.MatchString)
+	q.Partial = body == "" && !v.starting || matches(m.cut, unwrap(body)) || matches(m.cut, body) ||
+		slices.ContainsFunc(v.lines[max(0, found.top-1):], scrolls.MatchString)
 	q.Text, q.Subject = splitQuestion(m.clean(cmp.Or(body, above)), asked)
 	byDigit := matches(m.digits, unwrap(strings.Join(v.lines[found.top:], "\n")))
 	for i, item := range found.items {
 		choice := Choice{Label: item.label, Detail: item.detail}
-		if !matches(m.typed, item.label) {
+		if matches(m.escape, item.label) {
+			choice.Keys = []string{escape}
+		} else if !matches(m.typed, item.label) {
 			choice.Keys = found.keys(i, byDigit)
 		}
 		q.Choices = append(q.Choices, choice)

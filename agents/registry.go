@@ -22,7 +22,7 @@ type Registry struct {
 // NewRegistry returns a registry of the given detectors, or by default of all of them.
 func NewRegistry(detectors ...*Detector) *Registry {
 	if len(detectors) == 0 {
-		detectors = []*Detector{Claude(), Gemini(), Codex()}
+		detectors = []*Detector{Claude(), Qwen(), Gemini(), Codex(), OpenCode(), Copilot()} // Qwen before Gemini, whose prompt it has
 	}
 	return &Registry{detectors: slices.Clone(detectors)}
 }
