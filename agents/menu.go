@@ -51,7 +51,7 @@ const (
 
 var (
 	numbered = regexp.MustCompile(`^ *(\d{1,2})\. +(\S.*)`)
-	sides    = regexp.MustCompile(`^ {0,2}[│┃](?: [│┃])?|(?: *[│┃]){1,2}$`)
+	sides    = regexp.MustCompile(`^ {0,3}[│┃](?: [│┃])?|(?: *[│┃]){1,2}$`)
 )
 
 // withoutSides removes the sides of the boxes around a line.

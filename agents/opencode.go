@@ -30,10 +30,12 @@ var openCode = sync.OnceValue(func() *Detector {
 			sidebar:  regexp.MustCompile(`^(.{78,}  )• OpenCode \d`),
 		},
 		menus: menus{
-			row:    regexp.MustCompile(`^ +(Allow once|Confirm) {3}(Allow always|Cancel)(?: {3}(Reject))?(?:  |$)`),
-			first:  regexp.MustCompile(`^  1\. `),
-			body:   regexp.MustCompile(`(?m)(?:^  ┃.*\n?)+\z`),
-			cut:    regexp.MustCompile(`[▀▄█]|△.*(?:(?:\n  ┃)*\n  ┃ .*){7}`), // a scroll bar, or as much as the dialog holds
+			row:   regexp.MustCompile(`^ +(Allow once|Confirm) {3}(Allow always|Cancel)(?: {3}(Reject))?(?:  |$)`),
+			first: regexp.MustCompile(`^  1\. `),
+			body:  regexp.MustCompile(`(?m)(?:^  ┃.*\n?)+\z`),
+			// A scroll bar, as much as the dialog holds, or a command that is not drawn yet.
+			cut:    regexp.MustCompile(`[▀▄█]|△.*(?:(?:\n  ┃)*\n  ┃ .*){7}|# Shell command\z`),
+			noise:  regexp.MustCompile(`^△ .*`),
 			digits: regexp.MustCompile(`dismiss`),
 			typed:  regexp.MustCompile(`^Type your own answer|^\[.\] `),
 		},

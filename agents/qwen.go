@@ -31,8 +31,9 @@ var qwen = sync.OnceValue(func() *Detector {
 			cursor:   "›❯",
 			numbered: true,
 			body:     regexp.MustCompile(`(?m)^(?:  \? |   ╭─).*(?:\n(?:   .*|.?))*\z`),
-			cut:      regexp.MustCompile(`\.\.\. (?:(?:first|last) )?\d+ (?:lines? )?hidden`),
-			digits:   regexp.MustCompile(`1\. Yes, allow once`),
+			// Where it wraps a line of a diff, it may lose the last letters.
+			cut:    regexp.MustCompile(`\.\.\. (?:(?:first|last) )?\d+ (?:lines? )?hidden|(?s:\n {3,}\d+ [^\n]*\n {5,}[^\d ].*Apply this)`),
+			digits: regexp.MustCompile(`1\. Yes, allow once`),
 			// Two choices that are cut short read the same, though one is for the project and one for all.
 			typed: regexp.MustCompile(`^Type something|^Always allow.*…$|^Modify with external editor|^\[.\] `),
 		},

@@ -40,7 +40,7 @@ func on(shows string, keys ...string) dialog { return dialog{shows, keys} }
 var interfaces = map[string]tui{
 	"codex": codex, "codex-inline": codex.with("--no-alt-screen"),
 	"claude": claude, "claude-inline": claude.with("--settings", `{"tui":"default"}`),
-	"gemini": gemini,
+	"gemini": gemini, "opencode": opencode, "qwen": qwen, "copilot": copilot,
 }
 
 // with returns a variant that has more arguments.
@@ -74,6 +74,35 @@ var gemini = tui{
 	ready:    "Type your message",
 	approval: on("Allow once", enter), edit: on("Allow once", enter), reject: esc, interrupt: []string{esc}, quit: []string{"/quit", enter},
 	ask: askWith("ask_user", `"type":"choice"`), question: on("Enter to select", down, enter),
+}
+
+var opencode = tui{
+	agent: "opencode", command: []string{testenv.Executable("agents.opencode")},
+	env:      []string{`OPENCODE_PERMISSION={"bash":"ask","edit":"ask"}`},
+	ready:    "Ask anything",
+	approval: on("Permission required", enter), edit: on("Permission required", enter), reject: esc, interrupt: []string{esc, esc}, quit: []string{"/exit", enter},
+	ask: askWith("question", `"multiple":false`), question: on("Type your own answer", down, enter),
+}
+
+// Qwen asks whether to trust a folder only where a setting tells it to.
+var qwen = tui{
+	agent: "qwen", command: []string{"sh", "-c", `echo '{"security":{"folderTrust":{"enabled":true}}}' > ~/trust.json
+		QWEN_CODE_SYSTEM_SETTINGS_PATH=~/trust.json exec "$0" --approval-mode default`, testenv.Program("qwen")},
+	startup:  []dialog{on("Trust parent folder", enter)},
+	ready:    "Type your message",
+	approval: on("1. Yes, allow once", enter), edit: on("1. Yes, allow once", enter), reject: esc, interrupt: []string{esc},
+	quit: []string{"\x15", "/quit", enter}, // an interrupt puts the prompt back, and Ctrl-U erases it
+	ask:  askWith("ask_user_question", `"multiSelect":false`), question: on("Type something", down, enter),
+}
+
+var copilot = tui{
+	agent: "copilot", command: []string{testenv.Executable("agents.copilot")},
+	startup:  []dialog{on("remember this folder", enter)},
+	ready:    "Manual Approval",
+	approval: on("tell Copilot what", enter), edit: on("tell Copilot what", enter), reject: esc, interrupt: []string{esc, esc}, quit: []string{"/exit", enter},
+	ask: testmodel.Call("ask_user", `{"message":"Where should the queue be kept?",`+
+		`"requestedSchema":{"properties":{"storage":{"type":"string","enum":["In memory","On disk"]}}}}`),
+	question: on("Copilot needs information", down, enter),
 }
 
 // askWith returns a call of a tool for questions, with one more member in the question.
