@@ -126,7 +126,7 @@ func (m menus) rowAt(at int, line string) *menu {
 
 // highlighted returns the one item of a row whose background is neither another's nor that of the gap between the first two, or -1.
 func highlighted(s Screen, row string, items []item) int {
-	line := slices.IndexFunc(s.Lines, func(shown string) bool { return strings.TrimRight(shown, " \r") == row })
+	line := slices.IndexFunc(s.Lines, func(shown string) bool { return strings.HasPrefix(shown, row) }) // a sidebar may follow
 	if s.Background == nil || line < 0 {
 		return -1
 	}

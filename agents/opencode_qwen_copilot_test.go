@@ -3,7 +3,6 @@ package agents
 import (
 	"strings"
 	"testing"
-	"time"
 )
 
 const (
@@ -91,7 +90,7 @@ func TestTheQuestionsOfOpenCodeQwenAndCopilot(t *testing.T) {
 		},
 	} {
 		s := shown("", c.screen)
-		s.At = time.Now()
+		s.Background = func(_, n int) uint32 { return uint32(min(n/len("  |   Allow once "), 1)) }
 		if got := describeQuestion(NewRegistry().Read(s).Question); got != c.want {
 			t.Errorf("%s:\n got %q\nwant %q", c.name, got, c.want)
 		}
