@@ -111,9 +111,9 @@ func TestATerminalKeepsItsProgramAndScreenAndGoesOnWhileNoServerRuns(t *testing.
 
 	b.stop()
 	b.checkNothingRuns()
-	if b.start(); len(b.hosts()) > 0 || strings.Contains(b.succeeds("status"), v.id) {
-		t.Error("a terminal outlasted a stop")
-	}
+	b.start().awaitAgents()
+	b.checkEnded(b.viewTerminal(v.id).until("599999\n600000\nyes 12 90"), 129, "Bridge was stopped")
+	contains(t, b.succeeds("cast", v.id), "yes 12 90")
 }
 
 func TestAnUpgradeKeepsServingATerminalOfTheOldBuild(t *testing.T) {

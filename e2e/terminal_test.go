@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -85,10 +86,63 @@ done; printf '\033[?1049l'; exit 7
 	}
 	d.mu.Unlock()
 	id := regexp.MustCompile(`(?m)^(\S+)  terminal`).FindStringSubmatch(b.succeeds("status"))[1]
-	d.types("$B attach " + id + "; echo \"code $?\"\n").shows("full screen").types("q").shows("code 7")
+	d.types("$B attach " + id + "; echo \"status $?\"\n").shows("full screen").types("q").shows("status 7\ndesk>")
 	d.types("echo echoing\n").shows("desk> echo echoing\nechoing")
+	contains(t, b.succeeds("status"), "app in ", "exit code 7")
+	b.succeeds("label", id[:8], "--title", "Shop")
+	contains(t, b.succeeds("status", "--json"), `"title": "Shop"`, `"exit_code": 7`)
+	d.types("clear; $B attach " + id + "; echo \"again $?\"\n").shows("again 7").shows("To dismiss it").shows("key f")
+	contains(t, b.succeeds("close", "--exited"), "Closed 1 terminal.")
 	contains(t, b.succeeds("status"), "Nothing yet")
 	b.fails([]string{"attach", id}, "no such terminal", id)
+}
+
+func TestTheDeskStaysReadableWhileAnotherWindowHasTheSize(t *testing.T) {
+	b := setUp(t).onlyFake().start()
+	b.write(b.work+"/app", `#!/bin/bash
+stty -echo -icanon
+while :; do
+	if read -r -n 1 -t 0.1 typed; then key=$typed; fi
+	size=$(stty size); cols=${size#* }
+	[ "$size$key" = "$painted" ] || printf '\033[H\033[J%s wide%*s\033[3Hlast key %q\n' $cols $((cols - ${#cols} - 5)) '|' "$key"
+	painted=$size$key
+done
+`)
+	d := b.desk().types("$B run ./app; echo \"code $?\"\n")
+	whole := func(cols int) string { return fmt.Sprintf("%d wide%*s\n\nlast key", cols, cols-7, "|") }
+	fits := func(cols int) {
+		t.Helper()
+		d.shows(whole(cols))
+		if text := d.text(); !strings.HasPrefix(text, whole(cols)) || strings.Contains(text, "Shown at") {
+			t.Fatalf("the desk shows:\n%s", text)
+		}
+	}
+	fits(70)
+	phone := &terminalView{Client: b.dial()}
+	phone.id = phone.listed()[0].ID
+	phone.do("attach", object{"cols": 46, "rows": 30}, nil)
+	phone.do("resize", object{"cols": 46, "rows": 30}, nil)
+	d.shows(whole(46)).shows("Shown at 46×30").types("\x1b[I").shows("last key I") // a report of focus is no typing
+	if cols := phone.listed()[0].Cols; cols != 46 {
+		t.Errorf("a report of focus made it %d wide", cols)
+	}
+	d.types("x")
+	fits(70)
+
+	phone.do("resize", object{"cols": 120, "rows": 10}, nil)
+	d.shows("120 wide" + strings.Repeat(" ", 61) + "›\n\nlast key")
+	b.succeeds("restart")
+	phone = &terminalView{Client: b.dial(), id: phone.id}
+	phone.do("attach", object{"cols": 120, "rows": 10}, nil)
+	phone.do("input", object{"data": "y"}, nil)
+	d.shows("last key y")
+	phone.Close()
+	fits(70)
+	must(t, d.pty.Resize(60, 18))
+	fits(60)
+
+	b.stop()
+	d.shows("This terminal was ended: Bridge was stopped").shows("code 129")
 }
 
 func TestRunPassesPipesAndItsProgramEndsWithBridge(t *testing.T) {
@@ -100,6 +154,7 @@ func TestRunPassesPipesAndItsProgramEndsWithBridge(t *testing.T) {
 			t.Errorf("run printed %q and %q, and exited with %d", stdout, stderr, code)
 		}
 	}
+	b.succeeds("close", "--exited")
 	b.fails([]string{"run", "no-such-program"}, "no-such-program was not found")
 
 	watching := b.command("status", "--watch", "--json")

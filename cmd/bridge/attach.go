@@ -11,8 +11,9 @@ func attachCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
 		Use:   "attach ID",
 		Short: "Return to a terminal",
-		Long:  "Show one of Bridge's terminals here, at this window's size. " + tty.DetachKey + " detaches again.",
-		Args:  oneID("terminal", "status"),
+		Long: `Show one of Bridge's terminals here. It takes this window's size once you type, and
+` + tty.DetachKey + ` detaches again. Of one whose program has exited, this prints the last screen.`,
+		Args: oneID("terminal", "status"),
 
 		Annotations: terminalID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -63,7 +63,7 @@ or as long as BRIDGE_RECONNECT says. An ID may be any unique prefix.`,
 	group("Sessions", sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g), labelCommand(&g),
 		archiveCommand(&g), deleteCommand(&g), turnsCommand(&g), rewindCommand(&g), forkCommand(&g), usageCommand(&g))
 	group("Git", gitCommand(&g), filesCommand(&g), worktreeCommand(&g), compareCommand(&g))
-	group("Terminals", runCommand(&g), attachCommand(&g), statusCommand(&g), castCommand(&g), detectCommand())
+	group("Terminals", runCommand(&g), attachCommand(&g), closeCommand(&g), statusCommand(&g), castCommand(&g), detectCommand())
 	root.AddCommand(versionCommand())
 	acceptIDs(root, &g)
 	addCompletions(root)

@@ -11,10 +11,12 @@ import (
 	"acpbridge/internal/api"
 	"acpbridge/internal/api/client"
 	"acpbridge/internal/cli/tty"
+	"acpbridge/internal/text"
 )
 
 func runCommand(g *globals) *cobra.Command {
 	var tags []string
+	var name string
 	var detached bool
 	cmd := &cobra.Command{
 		Use:   "run [flags] [--] [COMMAND [ARGUMENT]...]",
@@ -23,10 +25,11 @@ func runCommand(g *globals) *cobra.Command {
 environment. It is as if you had run it here, but it can be watched and answered
 from any client, and goes on if you leave.
 
-` + tty.DetachKey + ` detaches, and "bridge attach" returns. The exit status is the program's.`,
+` + tty.DetachKey + ` detaches, and "bridge attach" returns. The exit status is the program's.
+Its last screen is kept until "bridge close".`,
 		Example: "  bridge run -- codex",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			spec := api.CreateTerminalParams{Command: args, Dir: absolute("."), Env: os.Environ(), Tags: tags}
+			spec := api.CreateTerminalParams{Command: args, Dir: absolute("."), Env: os.Environ(), Tags: tags, Name: name}
 			create := func(c *client.Client) (string, error) {
 				created, err := api.CreateTerminal.Call(cmd.Context(), c, spec)
 				return created.ID, err
@@ -45,6 +48,7 @@ from any client, and goes on if you leave.
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringSliceVar(&tags, "tags", nil, "give the terminal `TAGS`, separated by commas")
+	cmd.Flags().StringVar(&name, "title", "", "call the terminal `TITLE`, whatever runs in it")
 	cmd.Flags().BoolVarP(&detached, "detach", "d", false, "only start it, and print its id")
 	return withJSON(cmd)
 }
@@ -73,15 +77,18 @@ func (g *globals) join(ctx context.Context, fromStart bool, choose func(*client.
 		return err
 	}
 	defer c.Close()
-	id, code, err := here.Join(ctx, c, fromStart, func() (string, error) { return choose(c, here) })
+	id, exit, err := here.Join(ctx, c, fromStart, func() (string, error) { return choose(c, here) })
 	switch {
 	case err != nil:
 		return err
-	case code == nil:
+	case exit == nil:
 		fmt.Fprintln(os.Stderr, "Detached. To return: bridge attach", id)
 		return nil
-	default:
-		_, _ = api.CloseTerminal.Call(ctx, c, api.TerminalRef{TerminalID: id}) // another viewer may have been quicker
-		return exitCode(*code)
+	case exit.Reason != "":
+		fmt.Fprintln(os.Stderr, "bridge: the terminal was ended:", text.Printable(exit.Reason))
 	}
+	if !fromStart && isTerminal(os.Stderr) {
+		fmt.Fprintf(os.Stderr, "Exited with code %d. To dismiss it: bridge close %s\n", exit.Code, id)
+	}
+	return exitCode(exit.Code)
 }

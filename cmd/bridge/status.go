@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"text/tabwriter"
 	"time"
 
@@ -82,9 +83,33 @@ func printPanes(out io.Writer, panes []api.Pane, asJSON, oneLine bool) error {
 	fmt.Fprintln(table, "ID\tKIND\tAGENT\tSTATE\tFOR\tLAST TURN\tWHAT")
 	for _, p := range panes {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", p.ID, p.Kind, *cmp.Or(p.Agent, new("-")), p.State, brief(p.Age()),
-			describeProgress(p.Progress), text.Line(cmp.Or(p.Description, p.Title, "-"), 60))
+			describeProgress(p.Progress), describePane(p))
 	}
 	return table.Flush()
+}
+
+// maxWhat is how many characters each part of the last column may have.
+const maxWhat = 60
+
+// describePane says what a session is doing, or which terminal this is and what it is doing.
+func describePane(p api.Pane) string {
+	if p.Kind != api.TerminalPane {
+		return text.Line(cmp.Or(p.Description, p.Title, "-"), maxWhat)
+	}
+	what := cutMiddle(p.Title, maxWhat) + " in " + cutMiddle(filepath.Base(p.Dir), maxWhat)
+	if p.Description != "" {
+		what += ": " + text.Line(p.Description, maxWhat)
+	}
+	return what
+}
+
+// cutMiddle returns s on one line of at most n characters. It keeps the end, where names tend to differ.
+func cutMiddle(s string, n int) string {
+	line := []rune(text.Line(s, len(s)))
+	if len(line) <= n {
+		return string(line)
+	}
+	return string(line[:n/2]) + "…" + string(line[len(line)-(n-1)/2:])
 }
 
 // brief returns a duration in its largest unit.

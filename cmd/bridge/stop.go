@@ -15,6 +15,7 @@ import (
 
 	"acpbridge/internal/agenthost/hostproc"
 	"acpbridge/internal/storage/datadir"
+	"acpbridge/internal/terminal"
 	"acpbridge/internal/text"
 	"acpbridge/internal/workspace"
 )
@@ -23,7 +24,7 @@ import (
 const stopTimeout = 30 * time.Second
 
 // stopReason is what the timeline says of an agent that was ended while it had no server.
-const stopReason = "Bridge was stopped"
+const stopReason = terminal.StopReason
 
 func stopCommand(g *globals) *cobra.Command {
 	return withJSON(&cobra.Command{

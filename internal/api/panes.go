@@ -60,6 +60,7 @@ type Pane struct {
 	Since       int64    `json:"since" jsonschema:"when the state began, in Unix milliseconds"`
 	Tags        []string `json:"tags"`
 	Dir         string   `json:"cwd"`
+	ExitCode    *int     `json:"exit_code,omitempty" jsonschema:"that of a terminal's program, once it has exited"`
 	Progress
 }
 

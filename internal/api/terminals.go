@@ -17,11 +17,11 @@ var (
 	ResizeTerminal = method[ResizeTerminalParams, ResizeTerminalResult]("_bridge/terminal/resize")
 	// ReadTerminal reads or searches the scrollback and the screen.
 	ReadTerminal = method[ReadTerminalParams, Excerpt]("_bridge/terminal/read")
-	// TagTerminal sets a terminal's tags, or tells the detectors which agent runs.
+	// TagTerminal sets a terminal's name or tags, or tells the detectors which agent runs.
 	TagTerminal = method[TagTerminalParams, Empty]("_bridge/terminal/tag")
 	// CastTerminal returns the recent output as a recording.
 	CastTerminal = method[TerminalRef, CastTerminalResult]("_bridge/terminal/cast")
-	// CloseTerminal hangs the program up, kills what is left, and forgets the terminal.
+	// CloseTerminal hangs the program up, kills what is left, and forgets the terminal and its last screen.
 	CloseTerminal = method[TerminalRef, Empty]("_bridge/terminal/close")
 	// TerminalStates returns what the agent has been doing, even on a terminal that is gone.
 	TerminalStates = method[TerminalRef, TerminalStatesResult]("_bridge/terminal/states")
@@ -47,14 +47,16 @@ type CreateTerminalParams struct {
 	// CursorRow, from 1, lets the program go on where a real terminal's cursor is.
 	CursorRow int      `json:"cursorRow,omitempty"`
 	Tags      []string `json:"tags,omitempty"`
+	Name      string   `json:"name,omitempty"`
 }
 
 // A Terminal is a terminal as a list shows it.
 type Terminal struct {
 	ID        string         `json:"terminalId"`
 	Command   []string       `json:"command"`
-	Dir       string         `json:"cwd"` // of the foreground process, where that is known
-	Title     string         `json:"title"`
+	Dir       string         `json:"cwd"`            // of the foreground process, where that is known
+	Title     string         `json:"title"`          // as the program set it, less any spinner
+	Name      string         `json:"name,omitempty"` // as a person set it
 	Cols      int            `json:"cols"`
 	Rows      int            `json:"rows"`
 	Tags      []string       `json:"tags"`
@@ -96,6 +98,7 @@ type Output struct {
 	Data     string `json:"data,omitempty"`
 	Fresh    bool   `json:"fresh,omitempty"`    // the data paints the whole terminal anew, scrollback included
 	ExitCode *int   `json:"exitCode,omitempty"` // set on the last output
+	Reason   string `json:"reason,omitempty"`   // why Bridge ended the program, if it did. The data says so too
 }
 
 // TerminalOutputParams is output of one terminal.
@@ -138,14 +141,15 @@ type ReadTerminalParams struct {
 // TagTerminalParams holds what to change.
 type TagTerminalParams struct {
 	TerminalRef
+	Name  *string  `json:"name,omitempty"`  // "" names it after what runs in it
 	Tags  []string `json:"tags,omitzero"`   // replaces them all
 	Agent *string  `json:"agent,omitempty"` // "" lets the detectors find out themselves
 }
 
 // Validate requires something to change.
 func (p TagTerminalParams) Validate() error {
-	if p.Tags == nil && p.Agent == nil {
-		return reqerr.Invalidf("give tags, an agent, or both")
+	if p.Name == nil && p.Tags == nil && p.Agent == nil {
+		return reqerr.Invalidf("give a name, tags or an agent")
 	}
 	return nil
 }

@@ -121,6 +121,9 @@ func (terminalHandlers) tag(r *request, t *terminal.Terminal, p api.TagTerminalP
 		if p.Tags != nil && err == nil {
 			err = t.Tag(p.Tags)
 		}
+		if p.Name != nil && err == nil {
+			err = t.Rename(*p.Name)
+		}
 		return err
 	})
 }

@@ -355,3 +355,97 @@ func TestTheSizeGoesToWhoeverTakesItAndReturnsWhenTheyLeave(t *testing.T) {
 	}
 	refused(t, desk.Try("_bridge/terminal/attach", object{"terminalId": desk.id, "cols": 80}, nil), acp.CodeInvalidParams, "1 to 200 rows")
 }
+
+// changesUntil reads changes of panes until one satisfies done.
+func (v *viewer) changesUntil(done func(api.Pane) bool) {
+	for {
+		var pane api.Pane
+		if v.Next("_bridge/status/changed", &pane); pane.ID == v.id && done(pane) {
+			return
+		}
+	}
+}
+
+func TestWatchersLearnATerminalsNameDirectoryExitCodeAndEnd(t *testing.T) {
+	b := start(t)
+	check(t, os.Mkdir(b.dir+"/sub", 0o700))
+	v := &viewer{Client: b.dial()}
+	v.Must("_bridge/status/watch", nil, nil)
+	for _, want := range []string{"sh", "sh (2)"} {
+		var created api.Terminal
+		v.Must("_bridge/terminal/create", object{"command": []string{"/bin/sh"}}, &created)
+		v.id = created.ID
+		v.changesUntil(func(p api.Pane) bool { return p.Title == want })
+	}
+	for _, step := range []struct {
+		method string
+		params object
+		want   string
+	}{
+		{"input", object{"data": "cd sub\n"}, "sh (2) in sub"},
+		{"input", object{"data": `sh -c 'printf "\033]0;⠋ Plan\a"; read _'` + "\n"}, "Plan (2) in sub"},
+		{"input", object{"data": "\n"}, "sh (2) in sub"},
+		{"input", object{"data": "/bin/cat -u\n"}, "cat -u (2) in sub"},
+		{"tag", object{"name": " API\nserver"}, "API server in sub"},
+		{"tag", object{"name": ""}, "cat -u (2) in sub"},
+		{"input", object{"data": "\x04"}, "sh (2) in sub"},
+	} {
+		v.do(step.method, step.params, nil)
+		v.changesUntil(func(p api.Pane) bool { return p.Title+" in "+filepath.Base(p.Dir) == step.want })
+	}
+	refused(t, v.Try("_bridge/terminal/tag", object{"terminalId": v.id, "name": strings.Repeat("x", 201)}, nil), acp.CodeInvalidParams, "200 characters")
+	v.do("input", object{"data": "exit 3\n"}, nil)
+	v.changesUntil(func(p api.Pane) bool { return p.ExitCode != nil && *p.ExitCode == 3 })
+	v.do("close", object{}, nil)
+	v.changesUntil(func(p api.Pane) bool { return p.State == api.PaneGone && p.Kind == api.TerminalPane })
+}
+
+func TestAnEndedTerminalIsKeptWithNoHostUntilItIsClosed(t *testing.T) {
+	b := start(t)
+	hosts, data := hostproc.Open(filepath.Dir(b.path)), filepath.Dir(b.path)
+	exited := b.terminal("seq 30; exit 3 # hunter2")
+	running := b.terminal("echo working; read _ # hunter2").attach().until("working")
+	for hosts.Host(exited.id).Kind != "" { // nothing tells a client that a host has gone
+		exited.do("read", object{}, nil)
+	}
+	exited.do("tag", object{"name": "Build", "tags": []string{"ci"}}, nil)
+	b.terminals.Close()
+	equal(t, *running.until("This terminal was ended: Bridge was stopped").exit, 129)
+	b.stop()
+	files, err := filepath.Glob(data + "/terminals/*/*")
+	check(t, err)
+	for _, file := range files {
+		if content, err := os.ReadFile(file); err != nil || strings.Contains(string(content), "hunter2") {
+			t.Errorf("%s has an argument, or cannot be read: %v", file, err)
+		}
+	}
+	equal(t, len(files), 4)
+
+	c := startAt(t, b.dir, b.path, Config{}).dial()
+	var list api.ListTerminalsResult
+	c.Must("_bridge/terminal/list", nil, &list)
+	first, second := list.Terminals[0], list.Terminals[1]
+	equal(t, fmt.Sprintln(first.Name, first.Tags, *first.ExitCode, *second.ExitCode), "Build [ci] 3 129\n")
+	exited.Client, running.Client = c, c
+	equal(t, *exited.attach().until("1\n2\n3\n").until("30").exit, 3)
+	equal(t, *running.attach().until("working").until("Bridge was stopped").exit, 129)
+	exited.do("attach", object{"fromStart": true}, nil)
+	var out api.Output
+	if c.Next("_bridge/terminal/output", &out); out.Fresh || !strings.HasPrefix(out.Data, "1") {
+		t.Errorf("from the start it shows %+v", out)
+	}
+	var cast api.CastTerminalResult
+	exited.do("cast", object{}, &cast)
+	contains(t, cast.Cast, "30")
+	refused(t, c.Try("_bridge/terminal/input", object{"terminalId": exited.id, "data": "x"}, nil), acp.CodeInvalidParams, "has exited")
+
+	check(t, os.WriteFile(data+"/terminals/"+running.id+"/output", []byte("{"), 0o600))
+	var excerpt api.Excerpt
+	running.do("read", object{}, &excerpt)
+	contains(t, excerpt.Lines[0].Text, "cannot be read")
+	exited.do("close", object{}, nil)
+	running.do("close", object{}, nil)
+	left, err := os.ReadDir(data + "/terminals")
+	check(t, err)
+	equal(t, len(left), 0)
+}

@@ -8,17 +8,17 @@ import (
 	"log/slog"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"acpbridge/agents"
 	"acpbridge/internal/agenthost/hostproc"
-	"acpbridge/internal/api"
 	"acpbridge/internal/terminal/wire"
 )
 
 // newTerminal returns a terminal that knows only what its host's note says.
 func newTerminal(s *Set, host hostproc.Host) *Terminal {
-	t := &Terminal{set: s, host: host, reached: make(chan struct{}), done: make(chan struct{}), revised: make(chan struct{})}
+	t := &Terminal{set: s, id: host.ID, host: host, reached: make(chan struct{}), done: make(chan struct{}), revised: make(chan struct{})}
 	_ = json.Unmarshal(host.Detail, &t.info.Terminal) // without it, a dead host's terminal is only listed with less
 	t.info.ID, t.info.Command, t.info.Tags, t.info.Since = host.ID, []string{host.Title}, []string{}, host.Started
 	return t
@@ -54,7 +54,7 @@ func (t *Terminal) takeOver() {
 	defer func() {
 		if !t.Reached() {
 			close(t.reached)
-			t.set.watchers.Publish(t.host.ID)
+			t.set.watchers.Publish(t.id)
 		}
 	}()
 	conn, err := t.host.Connect()
@@ -82,14 +82,21 @@ func (t *Terminal) reach(client *wire.Client, first wire.Report) wire.Seen {
 	t.client = client
 	seen := t.apply(first)
 	close(t.reached)
-	t.set.watchers.Publish(t.host.ID)
+	t.set.watchers.Publish(t.id)
 	return seen
 }
 
 // follow applies the host's reports until it is gone or released.
 func (t *Terminal) follow(seen wire.Seen) {
+	var retiring sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.Background())
+	retire := sync.OnceFunc(func() { retiring.Go(func() { t.retire(ctx) }) })
 	for {
-		activity := t.Info().Reading.Activity
+		info := t.Info()
+		if info.ExitCode != nil {
+			retire()
+		}
+		activity := info.Reading.Activity
 		t.client.SetBusy(activity != "" && activity != agents.Idle && activity != agents.AwaitingConfirmation)
 		report, err := wire.Watch.Call(context.Background(), t.client, seen)
 		if err != nil {
@@ -97,7 +104,9 @@ func (t *Terminal) follow(seen wire.Seen) {
 		}
 		seen = t.apply(report)
 	}
+	cancel()
 	failure := t.client.Close()
+	retiring.Wait()
 	t.closing.Lock()
 	closed := t.closed
 	t.closing.Unlock()
@@ -116,23 +125,29 @@ func (t *Terminal) follow(seen wire.Seen) {
 func (t *Terminal) apply(report wire.Report) wire.Seen {
 	seen := wire.Seen{Revision: report.Revision}
 	if len(report.States) > 0 {
-		if err := t.set.saveStates(t.host.ID, report.States); err != nil { // the next report has them again
-			slog.Error("cannot store a terminal's state", "terminal", t.host.ID, "err", err)
+		if err := t.set.saveStates(t.id, report.States); err != nil { // the next report has them again
+			slog.Error("cannot store a terminal's state", "terminal", t.id, "err", err)
 		} else {
 			seen.Stored = report.States[len(report.States)-1].At
 		}
 	}
+	report.Info.Title = cleanTitle(report.Info.Title)
 	t.mu.Lock()
 	before, now := t.info, report.Info
 	t.info, t.revision = now, report.Revision
 	close(t.revised)
 	t.revised = make(chan struct{})
 	t.mu.Unlock()
-	// A title may change with every frame of a spinner, so that alone is no news.
-	if !now.Since.Equal(before.Since) || now.Reading.Description != before.Reading.Description || now.ExitCode != nil || !slices.Equal(now.Tags, before.Tags) {
-		t.set.watchers.Publish(t.host.ID)
+	if isNews(before, now) {
+		t.set.watchers.Publish(t.id)
 	}
 	return seen
+}
+
+// isNews reports whether a change shows in a list of panes.
+func isNews(before, now Info) bool {
+	return !now.Since.Equal(before.Since) || now.Reading.Description != before.Reading.Description || now.ExitCode != nil ||
+		!slices.Equal(now.Tags, before.Tags) || now.Dir != before.Dir || Name(now) != Name(before)
 }
 
 // killedCode is the exit code of a program that SIGKILL ended.
@@ -162,7 +177,7 @@ func (t *Terminal) salvage(failure error) wire.Final {
 func (t *Terminal) lost(reason string) wire.Final {
 	info := t.Info()
 	if info.ExitCode == nil {
-		info.Previous, info.Reading, info.Agent = info.Reading, agents.Reading{}, nil
+		info.Previous, info.Reading, info.Agent, info.Foreground = info.Reading, agents.Reading{}, nil, ""
 		info.Since, info.ExitCode, info.Reason = after(info.Since), new(killedCode), reason
 	}
 	return wire.Final{Report: wire.Report{Info: info}}
@@ -172,21 +187,3 @@ func (t *Terminal) lost(reason string) wire.Final {
 func after(since time.Time) time.Time {
 	return time.UnixMilli(max(time.Now().UnixMilli(), since.UnixMilli()+1))
 }
-
-// end records how the terminal ended, and removes its dead host.
-func (t *Terminal) end(final wire.Final) {
-	if info := final.Report.Info; info.Reason != "" {
-		slog.Warn("a terminal was ended", "terminal", t.host.ID, "reason", info.Reason)
-		final.Report.States = append(final.Report.States, api.TerminalState{At: after(info.Since).UnixMilli(), State: api.PaneExited, Description: info.Reason})
-		final.Lines = append(final.Lines, notice(info.Reason))
-	}
-	t.apply(final.Report)
-	t.host.Remove()
-	if final.Closed {
-		t.set.remove(t)
-	}
-	t.final = &final
-	close(t.done)
-}
-
-func notice(reason string) string { return "[This terminal was ended: " + reason + ".]" }

@@ -4,6 +4,7 @@
 // Each terminal is held by a host process (see package termhost), so it outlives
 // the server too. This package is the server's side. It holds no output: it starts
 // hosts and takes them over, passes requests on, and stores each change of state once.
+// When a program has ended, its last screen goes to an archive and its host exits.
 package terminal
 
 import (
@@ -12,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -30,9 +32,13 @@ import (
 	"acpbridge/internal/workspace"
 )
 
-// MaxTerminals is how many terminals there may be. Those whose program has
-// exited make room, oldest first.
-const MaxTerminals = 64
+const (
+	// MaxTerminals is how many terminals there may be. Those whose program has
+	// exited make room, the first to exit first.
+	MaxTerminals = 64
+	// maxArchive bounds the output of ended terminals in the same way. It fits them all at a usual size.
+	maxArchive = 256 << 20
+)
 
 // ErrNotFound reports that there is no terminal with some id.
 var ErrNotFound = reqerr.NotFound("no such terminal")
@@ -46,6 +52,7 @@ type Set struct {
 	workspaces atomic.Pointer[workspace.Roots]
 	hosts      *hostproc.Dir
 	db         *database.DB
+	archive    archive
 	watchers   watch.Set[string]
 
 	starting sync.Mutex // guards closed; held throughout Create, so that the limit holds and none starts late
@@ -56,20 +63,31 @@ type Set struct {
 }
 
 // Open takes over the terminals that earlier servers left in hosts. New ones
-// start in the given workspaces. Changes of state go into db.
+// start in the given workspaces. Changes of state go into db, and ended terminals beside it.
 func Open(hosts *hostproc.Dir, workspaces workspace.Roots, db *database.DB) (*Set, error) {
 	all, err := hosts.List()
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{hosts: hosts, db: db}
+	s := &Set{hosts: hosts, db: db, archive: archive(filepath.Join(filepath.Dir(db.Path()), "terminals"))}
 	s.SetWorkspaces(workspaces)
+	ended, err := s.archive.list()
+	if err != nil {
+		return nil, fmt.Errorf("list the ended terminals: %w", err)
+	}
+	for _, info := range ended {
+		s.terminals = append(s.terminals, newEnded(s, info))
+	}
+	var found []*Terminal
 	for _, host := range all {
-		if host.Kind == wire.Role {
-			s.terminals = append(s.terminals, newTerminal(s, host))
+		if _, err := s.Get(host.ID); err == nil { // a server died between archiving it and removing its host
+			host.Remove()
+		} else if host.Kind == wire.Role {
+			found = append(found, newTerminal(s, host))
 		}
 	}
-	found := s.List()
+	s.terminals = append(s.terminals, found...)
+	slices.SortStableFunc(s.terminals, func(a, b *Terminal) int { return cmp.Compare(a.info.CreatedAt, b.info.CreatedAt) })
 	for _, t := range found {
 		go t.takeOver()
 	}
@@ -98,15 +116,15 @@ func (s *Set) Create(spec api.CreateTerminalParams) (*Terminal, error) {
 	if s.closed {
 		return nil, errors.New("Bridge is shutting down")
 	}
-	if all := s.List(); len(all) >= MaxTerminals {
-		i := slices.IndexFunc(all, func(t *Terminal) bool { return t.Info().ExitCode != nil })
-		if i < 0 {
+	if len(s.List()) >= MaxTerminals {
+		exited := s.exited()
+		if len(exited) == 0 {
 			return nil, reqerr.Invalidf("Bridge has its limit of %d terminals; close one first", MaxTerminals)
 		}
-		all[i].Close()
+		exited[0].Close()
 	}
-	t, err := startTerminal(s, wire.Setup{Program: program, CursorRow: spec.CursorRow, Terminal: api.Terminal{
-		ID: uuid.NewString(), Command: spec.Command, Dir: spec.Dir, Cols: spec.Cols, Rows: spec.Rows, Tags: spec.Tags, CreatedAt: time.Now().UnixMilli(),
+	t, err := startTerminal(s, wire.Setup{Program: program, CursorRow: spec.CursorRow, Number: s.freeNumber(spec.Command[0]), Terminal: api.Terminal{
+		ID: uuid.NewString(), Name: spec.Name, Command: spec.Command, Dir: spec.Dir, Cols: spec.Cols, Rows: spec.Rows, Tags: spec.Tags, CreatedAt: time.Now().UnixMilli(),
 	}})
 	if err != nil {
 		return nil, err
@@ -114,7 +132,7 @@ func (s *Set) Create(spec api.CreateTerminalParams) (*Terminal, error) {
 	s.mu.Lock()
 	s.terminals = append(s.terminals, t)
 	s.mu.Unlock()
-	s.watchers.Publish(t.host.ID)
+	s.watchers.Publish(t.id)
 	return t, nil
 }
 
@@ -125,6 +143,9 @@ func (s *Set) prepare(spec *api.CreateTerminalParams) (program process.Spec, err
 		return program, err
 	}
 	if spec.Tags, err = cleanTags(spec.Tags); err != nil {
+		return program, err
+	}
+	if spec.Name, err = cleanName(spec.Name); err != nil {
 		return program, err
 	}
 	workspaces := *s.workspaces.Load()
@@ -155,10 +176,30 @@ func (s *Set) List() []*Terminal {
 	return slices.Clone(s.terminals)
 }
 
+// exited returns the terminals whose program has exited, the first to exit first.
+func (s *Set) exited() []*Terminal {
+	exited := slices.DeleteFunc(s.List(), func(t *Terminal) bool { return t.Info().ExitCode == nil })
+	slices.SortStableFunc(exited, func(a, b *Terminal) int { return a.Info().Since.Compare(b.Info().Since) })
+	return exited
+}
+
+// trimArchive removes the terminals that the archive has no room for, now that it has the latest.
+func (s *Set) trimArchive(latest *Terminal) {
+	total := s.archive.size(latest.id)
+	for _, t := range slices.Backward(s.exited()) {
+		if size := s.archive.size(t.id); t != latest && size > 0 {
+			if total += size; total > maxArchive {
+				t.dismiss()
+				s.remove(t)
+			}
+		}
+	}
+}
+
 // Get returns the terminal with the given id.
 func (s *Set) Get(id string) (*Terminal, error) {
 	for _, t := range s.List() {
-		if t.host.ID == id {
+		if t.id == id {
 			return t, nil
 		}
 	}
@@ -175,11 +216,11 @@ func (s *Set) remove(t *Terminal) {
 	s.mu.Lock()
 	s.terminals = slices.DeleteFunc(s.terminals, func(other *Terminal) bool { return other == t })
 	s.mu.Unlock()
-	s.watchers.Publish(t.host.ID)
+	s.watchers.Publish(t.id)
 }
 
-// Close ends every terminal, and waits until their programs are gone.
-func (s *Set) Close() { s.finish((*Terminal).Close) }
+// Close ends every program, and waits until they are gone. The next server finds their last screens.
+func (s *Set) Close() { s.finish((*Terminal).stop) }
 
 // Release leaves every terminal to the next server. After it, Close does nothing.
 func (s *Set) Release() { s.finish((*Terminal).release) }

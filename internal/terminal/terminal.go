@@ -23,7 +23,7 @@ const MaxInput = wire.MaxInput
 type Info = wire.Info
 
 var (
-	// errEnded is what a call fails with once the host is gone. Then Terminal.final is set.
+	// errEnded is what a call fails with once the host is gone. Then Terminal.output has the rest.
 	errEnded    = reqerr.Invalidf("the terminal has ended, and only its last screen is kept")
 	errReleased = errors.New("Bridge is restarting")
 )
@@ -33,18 +33,21 @@ var (
 // client sent before it left must still happen. They wait until a hung host is noticed.
 type Terminal struct {
 	set  *Set
-	host hostproc.Host
+	id   string
+	host hostproc.Host // zero if the terminal comes from the archive
 
 	reached chan struct{} // closed once the host has reported, or is known to be gone
 	client  *wire.Client  // set before that; nil if the host was gone
 
-	done  chan struct{} // closed once the host is gone or released
-	final *wire.Final   // set before that; nil if it was released
+	done    chan struct{} // closed once the host is gone or released
+	ended   bool          // set before that, unless it was released
+	remains remains
 
 	closing  sync.Mutex  // guards closed; held while the host is asked to end the program
 	closed   *wire.Final // its answer
 	released atomic.Bool
 
+	viewers  audience
 	sizes    sizes
 	resizing sync.Mutex // held while the host is told the size, so that it hears the latest last
 
@@ -83,10 +86,15 @@ func call[P, R any](ctx context.Context, t *Terminal, method wire.Method[P, R], 
 			return result, err
 		}
 	}
-	if <-t.done; t.final == nil {
-		return result, errReleased
+	return result, t.awaitEnd()
+}
+
+// awaitEnd waits until the host is gone or released, and returns the error that says which.
+func (t *Terminal) awaitEnd() error {
+	if <-t.done; !t.ended {
+		return errReleased
 	}
-	return result, errEnded
+	return errEnded
 }
 
 // change makes a call that changes the terminal's [Info], and waits until that shows it.
@@ -124,7 +132,33 @@ func (t *Terminal) Tag(tags []string) error {
 	if err != nil {
 		return err
 	}
-	return change(t, wire.Tag, tags)
+	if err = change(t, wire.Tag, tags); errors.Is(err, errEnded) {
+		return t.amend(func(info *Info) { info.Tags = tags })
+	}
+	return err
+}
+
+// Rename sets the terminal's [Name], or with "" lets it follow what runs there.
+func (t *Terminal) Rename(name string) error {
+	name, err := cleanName(name)
+	if err != nil {
+		return err
+	}
+	if err = change(t, wire.Rename, name); errors.Is(err, errEnded) {
+		return t.amend(func(info *Info) { info.Name = name })
+	}
+	return err
+}
+
+func cleanName(name string) (string, error) {
+	if strings.TrimSpace(name) == "" {
+		return "", nil
+	}
+	name, err := text.Label(name)
+	if err != nil {
+		return "", reqerr.Invalidf("%v", err)
+	}
+	return name, nil
 }
 
 func cleanTags(tags []string) ([]string, error) {
@@ -146,13 +180,14 @@ func (t *Terminal) MarkNotified(since time.Time) {
 	if t.Reached() && t.client != nil {
 		wire.MarkNotified.Send(t.client, since)
 	}
+	t.markArchiveNotified(since)
 }
 
 // Lines returns the scrollback and then the screen, as text.
 func (t *Terminal) Lines(ctx context.Context) ([]string, error) {
 	all, err := call(ctx, t, wire.Lines, api.Empty{})
 	if errors.Is(err, errEnded) {
-		return slices.Clone(t.final.Lines), nil
+		return slices.Clone(t.output().Lines), nil
 	}
 	lines := strings.Split(all.Data, "\n")
 	return lines[:len(lines)-1], err
@@ -161,11 +196,17 @@ func (t *Terminal) Lines(ctx context.Context) ([]string, error) {
 // Cast returns the recent output as an asciicast v2 file.
 func (t *Terminal) Cast(ctx context.Context) (string, error) {
 	cast, err := call(ctx, t, wire.Cast, api.Empty{})
+	if errors.Is(err, errEnded) {
+		if kept := t.output().Cast; kept != "" {
+			return kept, nil
+		}
+	}
 	return cast.Data, err
 }
 
-// Close sends SIGHUP, kills any remaining processes, and removes the terminal.
+// Close sends SIGHUP, kills any remaining processes, and removes the terminal with its last screen.
 func (t *Terminal) Close() {
+	t.dismiss()
 	if <-t.reached; t.client != nil {
 		t.closing.Lock()
 		if final, err := wire.Close.Call(context.Background(), t.client, api.Empty{}); err == nil {
@@ -174,7 +215,8 @@ func (t *Terminal) Close() {
 		t.closing.Unlock()
 		_ = t.client.Close() // follow looks at the error
 	}
-	if <-t.done; t.final != nil {
+	if <-t.done; t.ended {
+		t.set.hosts.Host(t.id).Remove() // it is left if the archive could not take the screen
 		t.set.remove(t)
 	}
 }

@@ -21,6 +21,7 @@ import "./changes.mjs";
 import "./files.mjs";
 import "./landing.mjs";
 import "./terminal.mjs";
+import "./terminal-rows.mjs";
 import "./notifications.mjs";
 import "./import.mjs";
 import "./picture.mjs";

@@ -36,6 +36,8 @@ type remote struct {
 	queue   chan func()
 	working sync.WaitGroup
 	unsent  atomic.Int64 // bytes of keys in the queue
+
+	tookSize bool // belongs to the goroutine that works through the queue
 }
 
 func newRemote(ctx context.Context, s *Session, c *client.Client, id string) *remote {
@@ -74,14 +76,29 @@ func (r *remote) close() {
 }
 
 func (r *remote) attach(fromStart bool) error {
-	_, err := api.AttachTerminal.Call(r.ctx, r.client, api.AttachTerminalParams{TerminalRef: r.ref, FromStart: fromStart})
+	window := r.session.window()
+	_, err := api.AttachTerminal.Call(r.ctx, r.client, api.AttachTerminalParams{TerminalRef: r.ref, FromStart: fromStart, Cols: window.cols, Rows: window.rows})
 	return err
 }
 
-// resize gives the terminal this window's size.
-func (r *remote) resize() {
-	if cols, rows := r.session.Size(); cols != 0 {
-		_, _ = api.ResizeTerminal.Call(r.ctx, r.client, api.ResizeTerminalParams{TerminalRef: r.ref, Cols: cols, Rows: rows})
+// reportWindow tells Bridge the window's size, which the terminal takes only if it fitted this window before.
+func (r *remote) reportWindow() {
+	window := r.session.window()
+	if window == (size{}) {
+		return
+	}
+	now, err := api.ResizeTerminal.Call(r.ctx, r.client, api.ResizeTerminalParams{TerminalRef: r.ref, Cols: window.cols, Rows: window.rows, Passive: true})
+	if err == nil && window != (size{now.Cols, now.Rows}) {
+		r.session.sizeRefused()
+	}
+}
+
+// takeSize gives the terminal this window's size. The first time it does so even if
+// the terminal has it, which may be because another viewer's window is alike.
+func (r *remote) takeSize() {
+	if window := r.session.window(); window != (size{}) && !(r.tookSize && r.session.fits()) {
+		_, _ = api.ResizeTerminal.Call(r.ctx, r.client, api.ResizeTerminalParams{TerminalRef: r.ref, Cols: window.cols, Rows: window.rows})
+		r.tookSize = true
 	}
 }
 
@@ -97,20 +114,15 @@ func (r *remote) send(keys []byte) {
 	})
 }
 
-// input types keys. Whoever types gets the size back, if another viewer took it.
+// input types keys. Whoever types takes the size.
 func (r *remote) input(keys []byte) {
-	s := r.session
-	cols, rows := s.Size()
-	s.mu.Lock()
-	taken := s.cols != 0 && (s.cols != cols || s.rows != rows)
-	s.mu.Unlock()
-	if taken {
-		r.resize()
+	if len(reports.ReplaceAll(keys, nil)) > 0 {
+		r.takeSize()
 	}
 	for r.ctx.Err() == nil {
 		_, err := api.TerminalInput.Call(r.ctx, r.client, api.TerminalInputParams{TerminalRef: r.ref, Base64: keys})
 		if client.IsLost(err) { // typing them twice could run a command twice
-			s.say("the connection was lost for a moment, so " + text.Count(len(keys), "byte") + " of input may not have reached the program")
+			r.session.say("the connection was lost for a moment, so " + text.Count(len(keys), "byte") + " of input may not have reached the program")
 		}
 		if rejected, ok := errors.AsType[*acp.Error](err); !ok || !strings.Contains(rejected.Message, "limit") {
 			return

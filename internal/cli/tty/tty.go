@@ -30,8 +30,9 @@ var (
 	// The key, also as terminals send it to a program that asked for kitty's or xterm's key codes.
 	detach   = regexp.MustCompile(`\x1d|\x1b\[93(:\d*)*;(5|69|133|197)(:1)?u|\x1b\[27;5;93~`)
 	position = regexp.MustCompile(`\x1b\[(\d+);\d+R`)
-	// The sequences that switch to the alternate screen (h) and back (l).
-	alternate = regexp.MustCompile(`\x1b\[\?(?:\d+;)*104[79](?:;\d+)*([hl])`)
+	// What a terminal sends by itself, as opposed to typing: changes of focus, the mouse, the release
+	// of a key, and answers about its colours, its size and its abilities.
+	reports = regexp.MustCompile(`\x1b\[(?:[IO]|<[\d;]+[Mm]|M(?s:...)|[\d:;]*:3[\d;]*[~A-Za-z]|[?>][\d;]*\$?[a-z]|[\d;]+[tn])|\x1b[\]P_][^\a\x1b]*(?:\a|\x1b\\)`)
 )
 
 // The keys that interrupt a program, and that end its input.
@@ -40,44 +41,62 @@ const ctrlC, ctrlD = 3, 4
 // cursorTimeout is how long the user's terminal has to say where its cursor is.
 const cursorTimeout = 300 * time.Millisecond
 
+// An Exit says how a terminal's program ended.
+type Exit struct {
+	Code int
+	// Reason says why Bridge ended it, if it did and the window does not show that.
+	Reason string
+}
+
 // A Session is one use of the user's terminal.
 type Session struct {
 	in, out *os.File
 	aside   *os.File    // for Bridge's own words
 	keys    chan []byte // closed at the end of the input
 	typed   []byte      // ahead of the program's start
-	exit    chan int
-	stained chan struct{} // a warning has been written over the program's screen
+	exit    chan Exit
+	stained chan struct{} // the window needs a fresh screen
 
-	mu          sync.Mutex // orders output, and guards the fields below
-	restored    bool
-	alternate   bool
-	cols, rows  int // of Bridge's terminal, as last told
-	wroteEscape bool
+	mu         sync.Mutex // orders output, and guards the fields below
+	ended      bool       // so the window takes no more output
+	display    display
+	lastRemark string // if it is on the alternate screen, which goes at the end
+	terminal   size   // as last told
 }
 
 // New returns a session on the given input and output, which need not be terminals.
 func New(in, out, aside *os.File) *Session {
-	return &Session{in: in, out: out, aside: aside, keys: make(chan []byte), exit: make(chan int, 1), stained: make(chan struct{}, 1)}
+	return &Session{in: in, out: out, display: display{out: out}, aside: aside, keys: make(chan []byte), exit: make(chan Exit, 1), stained: make(chan struct{}, 1)}
 }
 
 // Warn shows a warning about the connection, until the screen can be painted again.
 func (s *Session) Warn(warning string) {
 	s.say(warning)
 	if term.IsTerminal(int(s.out.Fd())) && term.IsTerminal(int(s.aside.Fd())) {
-		select {
-		case s.stained <- struct{}{}:
-		default:
-		}
+		s.askForFreshScreen()
+	}
+}
+
+func (s *Session) askForFreshScreen() {
+	select {
+	case s.stained <- struct{}{}:
+	default:
 	}
 }
 
 func (s *Session) say(remark string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.sayLocked(remark)
+}
+
+func (s *Session) sayLocked(remark string) {
 	format := "bridge: %s\n"
 	if term.IsTerminal(int(s.aside.Fd())) { // which is raw, with its cursor anywhere
 		format = "\r\nbridge: %s\r\n"
+		if s.display.alternate {
+			s.lastRemark = remark
+		}
 	}
 	fmt.Fprintf(s.aside, format, text.Printable(remark))
 }
@@ -123,28 +142,64 @@ func (s *Session) Handle(r *acp.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.restored {
+	if s.ended {
 		return
 	}
 	if out.Cols != 0 {
-		s.cols, s.rows = out.Cols, out.Rows
+		s.terminal = size{out.Cols, out.Rows}
 	}
-	if switches := alternate.FindAllStringSubmatch(out.Data, -1); switches != nil {
-		s.alternate = switches[len(switches)-1][1] == "h"
+	if out.Fresh {
+		s.lastRemark = ""
 	}
-	s.wroteEscape = s.wroteEscape || !screen.IsPlain([]byte(out.Data))
-	fmt.Fprint(s.out, out.Data)
-	if out.ExitCode != nil {
-		select {
-		case s.exit <- *out.ExitCode:
-		default: // a repaint has repeated it
-		}
+	if s.display.show(out.Output) {
+		s.askForFreshScreen()
+	}
+	if out.ExitCode == nil {
+		return
+	}
+	exit := Exit{Code: *out.ExitCode}
+	if s.display.alternate || s.display.window == (size{}) {
+		exit.Reason = out.Reason
+	}
+	s.ended = true
+	s.exit <- exit
+}
+
+// window returns the window's size, as of its last signal.
+func (s *Session) window() size {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.display.window
+}
+
+// fits reports whether the terminal has the window's size.
+func (s *Session) fits() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.terminal == s.display.window
+}
+
+func (s *Session) windowChanged() {
+	cols, rows := s.Size()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.ended {
+		s.display.setWindow(size{cols, rows})
+	}
+}
+
+// sizeRefused notes that the terminal has not followed the window, since another viewer owns its size.
+func (s *Session) sizeRefused() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.display.refused() {
+		s.askForFreshScreen()
 	}
 }
 
 // Join shows the terminal whose id choose returns, and types into it. It returns
-// the program's exit code, or nil if the user detached.
-func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, choose func() (string, error)) (id string, code *int, err error) {
+// how the program ended, or nil if the user detached.
+func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, choose func() (string, error)) (id string, exit *Exit, err error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
@@ -152,24 +207,25 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 		defer term.Restore(int(s.in.Fd()), cooked) //nolint:errcheck // the terminal is gone
 	}
 	go s.readKeys()
+	s.mu.Lock()
+	s.display.window.cols, s.display.window.rows = s.Size()
+	s.terminal = s.display.window // a new one has that size, and any other begins by saying its own
+	s.mu.Unlock()
 	if id, err = choose(); err != nil {
 		return id, nil, err
 	}
 	remote := newRemote(ctx, s, c, id)
 	defer remote.close()
-	if !fromStart {
-		remote.resize() // first, so that the screen arrives at this size
-	}
 	if err := remote.attach(fromStart); err != nil {
 		return id, nil, err
 	}
-	defer func() { s.restore(code == nil) }()
+	defer func() { s.restore(exit == nil) }()
 	remote.send(s.typed)
 	midLine := false
 	for keys := s.keys; ; {
 		select {
-		case exit := <-s.exit:
-			return id, &exit, nil
+		case how := <-s.exit:
+			return id, &how, nil
 		case <-c.Done():
 			if len(s.exit) == 0 {
 				return id, nil, c.Err()
@@ -192,7 +248,8 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 		case signal := <-signals:
 			switch signal {
 			case syscall.SIGWINCH:
-				remote.enqueue(remote.resize)
+				s.windowChanged()
+				remote.enqueue(remote.reportWindow)
 			case syscall.SIGINT:
 				remote.send([]byte{ctrlC})
 			default: // the window was closed, and the program goes on
@@ -216,23 +273,14 @@ func (s *Session) readKeys() {
 	}
 }
 
-// restore undoes the modes that the program set, if it has not itself.
+// restore ends the output, and leaves the window fit for a shell.
 func (s *Session) restore(midway bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.restored = true; !term.IsTerminal(int(s.out.Fd())) {
-		return
+	if s.ended = true; term.IsTerminal(int(s.out.Fd())) {
+		s.display.restore(midway)
 	}
-	if s.alternate {
-		fmt.Fprint(s.out, "\x1b[<99u\x1b[?1049l") // each screen has key codes of its own
-	}
-	if s.wroteEscape {
-		fmt.Fprint(s.out, screen.Reset)
-	}
-	if midway && s.wroteEscape && !s.alternate {
-		fmt.Fprint(s.out, "\x1b[999B") // below whatever it drew under its cursor
-	}
-	if midway {
-		fmt.Fprint(s.out, "\r\n")
+	if s.lastRemark != "" {
+		s.sayLocked(s.lastRemark)
 	}
 }

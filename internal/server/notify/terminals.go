@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"acpbridge/agents"
@@ -90,7 +89,7 @@ func (w *terminalWatch) check() (unstable bool) {
 		if why == "" {
 			continue
 		}
-		next := newNotice(api.TerminalPane, info.ID, cmp.Or(strings.TrimSpace(info.Title), strings.Join(info.Command, " ")), why, body)
+		next := newNotice(api.TerminalPane, info.ID, terminal.Name(info), why, body)
 		if why == api.PushWaiting {
 			next.obsolete = func() bool { return !t.Info().Since.Equal(info.Since) }
 		}

@@ -43,8 +43,8 @@ func sessionPane(s session.Info) api.Pane {
 
 func terminalPane(t terminal.Info) api.Pane {
 	p := api.Pane{
-		ID: t.ID, Kind: api.TerminalPane, Title: cmp.Or(strings.TrimSpace(t.Title), strings.Join(t.Command, " ")), Agent: orNull(t.Reading.Agent),
-		State: api.PaneRunning, Since: t.Since.UnixMilli(), Tags: t.Tags, Dir: t.Dir,
+		ID: t.ID, Kind: api.TerminalPane, Title: terminal.Name(t), Agent: orNull(t.Reading.Agent),
+		State: api.PaneRunning, Since: t.Since.UnixMilli(), Tags: t.Tags, Dir: t.Dir, ExitCode: t.ExitCode,
 	}
 	if t.ExitCode != nil {
 		p.State, p.Description = api.PaneExited, fmt.Sprint("exit code ", *t.ExitCode)

@@ -20,16 +20,16 @@ const window = 100 * time.Millisecond
 // A Watch collects the panes that change. A slow reader gets only the latest of each.
 type Watch struct {
 	board   Board
-	changed *watch.Latest[string, struct{}]
+	changed *watch.Latest[string, api.PaneKind] // by id
 	stops   []func()
 }
 
 // Watch starts a watch, which the caller must close.
 func (b Board) Watch() *Watch {
-	w := &Watch{board: b, changed: watch.NewLatest[string, struct{}]()}
+	w := &Watch{board: b, changed: watch.NewLatest[string, api.PaneKind]()}
 	w.stops = []func(){
-		b.Terminals.Subscribe(func(id string) { w.changed.Put(id, struct{}{}) }),
-		b.Hub.Subscribe(func(c session.Change) { w.changed.Put(c.After.ID, struct{}{}) }),
+		b.Terminals.Subscribe(func(id string) { w.changed.Put(id, api.TerminalPane) }),
+		b.Hub.Subscribe(func(c session.Change) { w.changed.Put(c.After.ID, api.SessionPane) }),
 	}
 	return w
 }
@@ -48,7 +48,7 @@ func (w *Watch) Changes(ctx context.Context) iter.Seq[api.Pane] {
 			for _, id := range slices.Sorted(maps.Keys(ids)) {
 				pane, err := w.board.Pane(ctx, id)
 				if errors.Is(err, ErrNotFound) {
-					pane, err = api.Pane{ID: id, State: api.PaneGone, Tags: []string{}}, nil
+					pane, err = api.Pane{ID: id, Kind: ids[id], State: api.PaneGone, Tags: []string{}}, nil
 				}
 				if err == nil && !yield(pane) {
 					return

@@ -58,7 +58,7 @@ func (t *terminal) detect(debouncer *settle.Debouncer, now time.Time) (retry tim
 	send, retry := debouncer.Offer(now, reading)
 	t.status.edit(func(info *wire.Info) {
 		if info.Title = view.Title; dir != "" {
-			info.Dir = dir
+			info.Dir, info.Foreground = dir, wire.ShortCommand(foreground)
 		}
 		if send || retry.IsZero() { // a change, or only details such as the tokens
 			info.Reading = reading

@@ -39,6 +39,7 @@ func Main() error {
 		refuse(self, err)
 		return nil
 	}
+	t.status.edit(func(info *wire.Info) { info.Number = setup.Number })
 	var closed atomic.Bool
 	handlers := t.handlers()
 	wire.Close.Handle(handlers, func(context.Context, api.Empty) (wire.Final, error) {
@@ -78,6 +79,9 @@ func (t *terminal) handlers() wire.Handlers {
 	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) { return t.resize(size.Cols, size.Rows) })
 	wire.Tag.Handle(h, func(_ context.Context, tags []string) (int64, error) {
 		return t.status.edit(func(info *wire.Info) { info.Tags = tags }), nil
+	})
+	wire.Rename.Handle(h, func(_ context.Context, name string) (int64, error) {
+		return t.status.edit(func(info *wire.Info) { info.Name = name }), nil
 	})
 	wire.Assume.Handle(h, func(_ context.Context, agent string) (api.Empty, error) { return api.Empty{}, t.assume(agent) })
 	wire.MarkNotified.Handle(h, func(_ context.Context, since time.Time) (api.Empty, error) {

@@ -18,6 +18,7 @@ type status struct {
 	mu      sync.Mutex // guards the fields below
 	report  wire.Report
 	dropped int           // states that no server took
+	titler  string        // what was in the foreground when the title was set
 	revised chan struct{} // closed when there is a newer report
 }
 
@@ -49,6 +50,16 @@ func (s *status) edit(change func(*wire.Info)) int64 {
 	change(info)
 	if info.Reading.Agent != before.Reading.Agent || info.Reading.Activity != before.Reading.Activity {
 		s.addStateLocked(before.Reading)
+	} else if info.ExitCode != nil && before.ExitCode == nil {
+		s.beginStateLocked(before.Reading)
+	}
+	if info.Title != before.Title {
+		s.titler = info.Foreground
+	}
+	if info.ExitCode != nil {
+		info.Foreground = "" // it may have a secret, and what is left of a terminal goes to disk
+	} else if info.Foreground != "" {
+		info.TitleIsStale = info.Foreground != s.titler
 	}
 	if !reflect.DeepEqual(before, *info) {
 		s.report.Revision++
@@ -58,15 +69,19 @@ func (s *status) edit(change func(*wire.Info)) int64 {
 	return s.report.Revision
 }
 
-func (s *status) addStateLocked(previous agents.Reading) {
+func (s *status) beginStateLocked(previous agents.Reading) {
 	info := &s.report.Info
 	at := max(time.Now().UnixMilli(), info.Since.UnixMilli()+1) // a state is known by its time, even if the clock is set back
 	info.Since, info.Previous = time.UnixMilli(at), previous
+}
+
+func (s *status) addStateLocked(previous agents.Reading) {
+	s.beginStateLocked(previous)
 	if len(s.report.States) == wire.MaxStates {
 		s.report.States = slices.Delete(s.report.States, 0, 1)
 		s.dropped++
 	}
-	r := info.Reading
+	r, at := s.report.Info.Reading, s.report.Info.Since.UnixMilli()
 	s.report.States = append(s.report.States, api.TerminalState{At: at, Agent: r.Agent, State: string(r.Activity), Description: r.Description, Rule: r.Rule})
 }
 

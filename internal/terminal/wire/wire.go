@@ -7,12 +7,16 @@
 package wire
 
 import (
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"acpbridge/agents"
 	"acpbridge/internal/api"
 	"acpbridge/internal/process"
 	"acpbridge/internal/reqerr"
+	"acpbridge/internal/text"
 )
 
 const (
@@ -43,6 +47,8 @@ const (
 	Resize Method[Size, int64] = "resize"
 	// Tag replaces the tags.
 	Tag Method[[]string, int64] = "tag"
+	// Rename sets the name.
+	Rename Method[string, int64] = "rename"
 	// Assume tells the detectors which agent is running.
 	Assume Method[string, api.Empty] = "assume"
 	// MarkNotified sets [Info.Notified].
@@ -60,20 +66,42 @@ type Setup struct {
 	Terminal  api.Terminal
 	Program   process.Spec
 	CursorRow int
+	Number    int // for [Info]
 }
 
 // Info is what is known of a terminal.
 type Info struct {
 	api.Terminal
 	Reading  agents.Reading
-	Since    time.Time      // when its agent or activity last changed
+	Since    time.Time      // when its agent or activity last changed, or its program exited
 	Previous agents.Reading // what it was before that
 	Notified time.Time      // the last Since that a notifier has dealt with
 	Reason   string         // why Bridge ended the program unasked, if it did, as a clause
+
+	Number       int    // from 1, among the terminals that began with the same program
+	Foreground   string // the [ShortCommand] of the process in the foreground, while the program runs
+	TitleIsStale bool   // another process was in the foreground when the title was set
 }
 
 // Size returns the terminal's size.
 func (i Info) Size() Size { return Size{i.Cols, i.Rows} }
+
+// maxShortCommand is in characters, as many as a name may have.
+const maxShortCommand = 200
+
+// ShortCommand returns a command line for a person to read, with only the last part of each absolute path.
+func ShortCommand(command []string) string {
+	words := slices.Clone(command)
+	for i, word := range words {
+		if i == 0 {
+			word = strings.TrimPrefix(word, "-") // as a login shell has
+		}
+		if words[i] = word; filepath.IsAbs(word) && !strings.Contains(word, " ") {
+			words[i] = filepath.Base(word)
+		}
+	}
+	return text.Line(strings.Join(words, " "), maxShortCommand)
+}
 
 // Seen says how far the server is.
 type Seen struct {
@@ -109,7 +137,7 @@ func (o *Output) raw() *string { return &o.Data }
 // Final is what is left of a terminal when its host ends.
 type Final struct {
 	Version int
-	Closed  bool // by a client, or by a server that was stopping
+	Closed  bool // by a client
 	Report  Report
 	Screen  Output // a fresh one
 	Lines   []string

@@ -328,7 +328,7 @@ export interface Methods {
     params: TerminalRef;
     result: CastTerminalResult;
   };
-  /** CloseTerminal hangs the program up, kills what is left, and forgets the terminal. */
+  /** CloseTerminal hangs the program up, kills what is left, and forgets the terminal and its last screen. */
   "_bridge/terminal/close": {
     params: TerminalRef;
     result: Empty;
@@ -368,7 +368,7 @@ export interface Methods {
     params: TerminalRef;
     result: TerminalStatesResult;
   };
-  /** TagTerminal sets a terminal's tags, or tells the detectors which agent runs. */
+  /** TagTerminal sets a terminal's name or tags, or tells the detectors which agent runs. */
   "_bridge/terminal/tag": {
     params: TagTerminalParams;
     result: Empty;
@@ -812,6 +812,7 @@ export interface CreateTerminalParams {
   /** CursorRow, from 1, lets the program go on where a real terminal's cursor is. */
   cursorRow?: number;
   tags?: string[];
+  name?: string;
 }
 
 /** A Denial says what the session's settings refused a tool call, and what would allow it. */
@@ -1771,6 +1772,7 @@ export interface Pane {
   since: number;
   tags: string[];
   cwd: string;
+  exit_code?: number;
   attention?: Attention;
   outcome?: StopReason;
   unseen?: boolean;
@@ -2365,6 +2367,8 @@ export interface Summary {
 /** TagTerminalParams holds what to change. */
 export interface TagTerminalParams {
   terminalId: string;
+  /** "" names it after what runs in it */
+  name?: string;
   /** replaces them all */
   tags?: string[];
   /** "" lets the detectors find out themselves */
@@ -2390,7 +2394,10 @@ export interface Terminal {
   command: string[];
   /** of the foreground process, where that is known */
   cwd: string;
+  /** as the program set it, less any spinner */
   title: string;
+  /** as a person set it */
+  name?: string;
   cols: number;
   rows: number;
   tags: string[];
@@ -2420,6 +2427,8 @@ export interface TerminalOutputParams {
   fresh?: boolean;
   /** set on the last output */
   exitCode?: number;
+  /** why Bridge ended the program, if it did. The data says so too */
+  reason?: string;
 }
 
 /** A TerminalRef names the terminal that a request is about. */

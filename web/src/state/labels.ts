@@ -18,9 +18,10 @@ export async function saveLabels(
   const merged = new Set([...current.tags.filter((tag) => !removed.includes(tag)), ...added]);
   const tags = added.length + removed.length > 0 ? [...merged] : undefined;
   const title = typed.title === shown.title ? undefined : typed.title;
+  if (!tags && title === undefined) return;
   if (shown.kind === "terminal") {
-    if (tags) await connection.callUntilAnswered("_bridge/terminal/tag", { terminalId: shown.id, tags });
-  } else if (tags || title !== undefined) {
+    await connection.callUntilAnswered("_bridge/terminal/tag", { terminalId: shown.id, name: title, tags });
+  } else {
     await connection.callUntilAnswered("_bridge/session/label", { sessionId: shown.id, title, tags });
   }
 }

@@ -27,6 +27,8 @@ export interface RosterItem {
   unseen?: boolean;
   held?: number;
   archived?: boolean;
+  /** Of a terminal whose program has exited. */
+  exitCode?: number;
   /** It was started, and nothing was ever done with it. */
   unused?: boolean;
 }
@@ -50,7 +52,7 @@ function fromSession({ sessionId, title, cwd, updatedAt, _meta }: ListedSession)
   };
 }
 
-function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since }: Pane): RosterItem {
+function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since, exit_code }: Pane): RosterItem {
   return {
     kind: "terminal",
     id: pane_id,
@@ -61,6 +63,7 @@ function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since }: P
     state,
     tags: tags ?? [],
     at: since,
+    exitCode: exit_code ?? undefined,
   };
 }
 

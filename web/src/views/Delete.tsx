@@ -31,7 +31,8 @@ function whatDeleteDoes(title: string, keptBy: string[]): string {
 
 /** The question, what happens, and the button that does it. */
 function wording({ kind, title, keptBy = [], worktree }: Subject, removal: Removal): [string, string, string] {
-  if (kind === "terminal") return ["Close this terminal?", "Whatever runs in it will be ended.", "End it"];
+  if (kind === "terminal")
+    return ["Close this terminal?", "Whatever runs in it will be ended, and its screen deleted.", "End it"];
   if (removal === "archive")
     return ["Archive this session?", `“${title}” will leave the list. You can bring it back from Archived.`, "Archive"];
   if (removal === "worktree") {

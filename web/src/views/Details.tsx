@@ -60,12 +60,15 @@ export function Details({ computer, subject }: Props): VNode {
     <Modal label="Details" look="sheet" onClose={close}>
       <PanelHeader title={isSession ? "Session" : "Terminal"} onClose={close} />
       <form class="panel-body" onSubmit={save}>
-        {isSession && (
-          <label class="field">
-            Title
-            <input required value={title} onInput={(event) => setTitle(event.currentTarget.value)} />
-          </label>
-        )}
+        <label class="field">
+          {isSession ? "Title" : "Name"}
+          <input
+            required={isSession}
+            placeholder={isSession ? undefined : "After what runs in it"}
+            value={title}
+            onInput={(event) => setTitle(event.currentTarget.value)}
+          />
+        </label>
         <label class="field">
           Tags
           <input
@@ -88,7 +91,7 @@ export function Details({ computer, subject }: Props): VNode {
           </div>
         )}
         <div class="field">
-          Folder<span class="mono">{subject.cwd}</span>
+          Folder<span class="mono">{current.cwd}</span>
         </div>
         {worktree && (
           <div class="field">

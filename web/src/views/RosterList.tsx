@@ -1,16 +1,19 @@
-import { CheckCheck, ChevronRight, Columns2, Ellipsis, SquareTerminal } from "lucide-preact";
+import { CheckCheck, ChevronRight, Columns2, Ellipsis, SquareTerminal, Trash2 } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Attention } from "../net/api.gen.ts";
 import { attentionOf, isNews } from "../state/attention.ts";
 import { comparisons } from "../state/comparison.ts";
 import { Draft } from "../state/draft.ts";
+import { forget } from "../state/forget.ts";
 import type { RosterItem } from "../state/roster.ts";
 import { drawer, href, route } from "../state/route.ts";
 import { markSeen } from "../state/seen.ts";
+import { report } from "../state/toast.ts";
 import { period } from "../text/format.ts";
 import { IconButton, useLimit } from "./controls.tsx";
 import { editing } from "./Details.tsx";
+import { Name } from "./Name.tsx";
 import { Place } from "./Place.tsx";
 import { State } from "./State.tsx";
 import { useComputer } from "./useComputer.ts";
@@ -19,6 +22,8 @@ import { useComputer } from "./useComputer.ts";
 const STEP_ROWS = 50;
 /** Enough of one kind to leave the next kind in reach. */
 const GROUP_ROWS = 10;
+/** Every `bridge run` leaves one, and they must not push the sessions away. */
+const EXITED_ROWS = 3;
 
 /** The groups at the top, the most urgent first. */
 const headings: [Attention, string][] = [
@@ -38,10 +43,14 @@ function RosterRow({ item }: { item: RosterItem }): VNode {
   return (
     <li class={isNews(attentionOf(item)) ? "place news" : "place"}>
       <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined} onClick={closeDrawer}>
-        <span class="title">
-          {kind === "terminal" && <SquareTerminal />}
-          {title}
-        </span>
+        {kind === "terminal" ? (
+          <span class="name">
+            <SquareTerminal />
+            <Name name={title} />
+          </span>
+        ) : (
+          <span class="title">{title}</span>
+        )}
         <span class="about">
           <State item={item} />
           <Place {...item} />
@@ -88,7 +97,7 @@ function Comparisons(): VNode | null {
 }
 
 function Rows({ label, items, step }: { label: string; items: RosterItem[]; step: number }): VNode {
-  const [limit, more] = useLimit(items.length, step, "sessions");
+  const [limit, more] = useLimit(items.length, step, items[0]?.kind === "terminal" ? "terminals" : "sessions");
   return (
     <>
       <ul aria-label={label}>
@@ -117,6 +126,29 @@ function Group({ heading, items, step = Infinity, children }: GroupProps): VNode
       {children}
       <Rows label={heading} items={items} step={step} />
     </div>
+  );
+}
+
+function Terminals({ items }: { items: RosterItem[] }): VNode {
+  const { connection, store } = useComputer();
+  const exited = items.filter(({ state }) => state === "exited");
+  const dismiss = async ({ id }: RosterItem) => {
+    await connection.callSoon("_bridge/terminal/close", { terminalId: id });
+    forget(store, id);
+  };
+  return (
+    <>
+      <Group heading="Terminals" items={items.filter((item) => !exited.includes(item))} />
+      <Group heading="Exited terminals" items={exited} step={EXITED_ROWS}>
+        {exited.length > 1 && (
+          <IconButton
+            icon={Trash2}
+            label="Dismiss all exited terminals"
+            onClick={() => Promise.all(exited.map(dismiss)).catch(report)}
+          />
+        )}
+      </Group>
+    </>
   );
 }
 
@@ -178,7 +210,7 @@ export function RosterList(): VNode {
         );
       })}
       <Comparisons />
-      <Group heading="Terminals" items={quiet.filter(({ kind }) => kind === "terminal")} />
+      <Terminals items={quiet.filter(({ kind }) => kind === "terminal")} />
       <ByDay sessions={quiet.filter(({ kind }) => kind === "session")} />
       {roster.loaded.value && items.length === 0 && <p class="hint">Your sessions will be listed here.</p>}
       <ArchivedGroup />

@@ -6,7 +6,6 @@ import { useComputer } from "./useComputer.ts";
 
 const words: Record<string, string> = {
   idle: "Idle",
-  exited: "Exited",
   tool_use: "Using a tool",
   generating: "Writing",
 };
@@ -47,7 +46,9 @@ export function State({ item }: { item: RosterItem }): VNode | null {
   if (item.kind === "session" && item.state === "idle") return <Outcome item={item} />;
   if (attentionOf(item) === "waiting") return <Mark look="waiting" text="Needs you" />;
   if (item.kind === "terminal" && item.state === "running") return <span class="state">Running</span>;
-  const busy = item.state !== "idle" && item.state !== "exited";
+  if (item.state === "exited")
+    return <span class={item.exitCode ? "state failed" : "state"}>Exited ({item.exitCode})</span>;
+  const busy = item.state !== "idle";
   return (
     <span class="state">
       {busy && <i class="dot busy" />}

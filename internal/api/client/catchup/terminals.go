@@ -51,7 +51,7 @@ func (ts *terminals) output(out api.TerminalOutputParams, data []byte) {
 		ts.out.add(data)
 	default:
 		n := min(t.skip, len(out.Data))
-		out.Output = api.Output{Data: out.Data[n:], ExitCode: out.ExitCode}
+		out.Output = api.Output{Data: out.Data[n:], ExitCode: out.ExitCode, Reason: out.Reason}
 		t.skip, t.shown = t.skip-n, t.shown+len(out.Data)
 		if out.Output != (api.Output{}) {
 			ts.out.notify(api.TerminalOutput.Name, out)
