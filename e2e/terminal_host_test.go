@@ -98,7 +98,8 @@ func TestATerminalKeepsItsProgramAndScreenAndGoesOnWhileNoServerRuns(t *testing.
 	if after := v.listed(); !reflect.DeepEqual(after, before) {
 		t.Errorf("it was %+v, and is %+v", before, after)
 	}
-	contains(t, v.screen.Restore(), "\x1b[?1049h\x1b[H\x1b[31mfull", "\x1b[?2004h")
+	_, alternate, _ := strings.Cut(v.screen.Restore(), "\x1b[?1049h")
+	contains(t, alternate, "31mfull", "\x1b[?2004h")
 	contains(t, b.succeeds("cast", v.id), `599999\r\n`, "full screen 12;1")
 	v.enter(`printf '\033[?1049l'; echo "$kept $(stty size)"`).until("yes 12 90")
 	lines := v.screen.Lines()

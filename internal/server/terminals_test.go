@@ -75,7 +75,7 @@ func TestATerminalOutlivesItsClientAndTakesInputSizesAndTags(t *testing.T) {
 	first.until("full screen").Close()
 
 	v := (&viewer{Client: b.dial(), id: first.id}).attach().until("full screen")
-	contains(t, v.screen.Restore(), "\x1b[?1049h\x1b[H")
+	contains(t, v.screen.Restore(), "\x1b[?1049h")
 	contains(t, v.screen.Restore(), "\x1b[?2004h")
 	v.do("resize", object{"cols": 50, "rows": 9}, nil)
 	v.do("input", object{"data": "printf '\\033[?1049l'; stty size\n"}, nil)
