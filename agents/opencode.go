@@ -33,8 +33,8 @@ var openCode = sync.OnceValue(func() *Detector {
 			row:   regexp.MustCompile(`^ +(Allow once|Confirm) {3}(Allow always|Cancel)(?: {3}(Reject))?(?:  |$)`),
 			first: regexp.MustCompile(`^  1\. `),
 			body:  regexp.MustCompile(`(?m)(?:^  ┃.*\n?)+\z`),
-			// A scroll bar, as much as the dialog holds, or a command that is not drawn yet.
-			cut:    regexp.MustCompile(`[▀▄█]|△.*(?:(?:\n  ┃)*\n  ┃ .*){7}|# Shell command\z`),
+			// A scroll bar, as many lines as a narrow dialog holds before it drops the rest, or a command that is not drawn yet.
+			cut:    regexp.MustCompile(`[▀▄█]|△.*\n[^→\n]*(?:\n.*){8}|# Shell command\z`),
 			noise:  regexp.MustCompile(`^△ .*`),
 			digits: regexp.MustCompile(`dismiss`),
 			typed:  regexp.MustCompile(`^Type your own answer|^\[.\] `),

@@ -68,6 +68,10 @@ func TestTheQuestionsOfOpenCodeQwenAndCopilot(t *testing.T) {
 		{"buttons", permission + "  ┃  $ rm -r out" + openCodeButtons, "Permission required {$ rm -r out}" + buttons},
 		{"buttons beside the sidebar", beside(permission + "  ┃  $ rm -r out" + openCodeButtons), "Permission required {$ rm -r out}" + buttons},
 		{"a command that is not drawn yet", permission + "  ┃    # Shell command" + openCodeButtons, "Permission required {# Shell command} partial" + buttons},
+		{
+			"a command that goes on after empty lines", permission + "  ┃    # Shell command\n  ┃\n  ┃  $ ls" + strings.Repeat("\n  ┃", 5) + openCodeButtons,
+			"Permission required {  # Shell command\n$ ls} partial" + buttons,
+		},
 		{"a diff that scrolls", permission + "  ┃  1 + a  █" + openCodeButtons, "Permission required {1 + a  █} partial" + buttons},
 		{
 			"a command that holds a list, under a shell", "$ ssh desk\n" + permission + "  ┃  $ echo\n  ┃  1. Fine\n  ┃  2. Good" + openCodeButtons,

@@ -23,7 +23,7 @@ var qwen = sync.OnceValue(func() *Detector {
 		layout: layout{
 			composer:  regexp.MustCompile(`\A─{4}[^\n]*\n[>!*](?: |$)`),
 			footer:    regexp.MustCompile(`^─{4}`),
-			chrome:    regexp.MustCompile(`^─{4}|^.{0,2}…$`), // the busy line may overflow by a letter or two
+			chrome:    regexp.MustCompile(`^─{4}|^Press ctrl-s|^.{0,2}…$`), // the busy line may overflow by a letter or two
 			entry:     regexp.MustCompile(`^  (?:[>◆●∵∴✓✕x?⊶⊷-]\x{fe0e}?|` + spinner + `)(?: |$)`),
 			scrollBar: regexp.MustCompile(`(?:^| )[│█]$`),
 		},
