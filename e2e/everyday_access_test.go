@@ -202,7 +202,7 @@ func TestGoTestsRunAtTheDefaultAccess(t *testing.T) {
 	b.shell(b.work, "cp -R ../template/. .; git init -q")
 	b.start()
 	for _, mode := range []string{"codex-live", "codex", "claude"} { // in the first, a slow command outlasts its turn
-		b.model.Script(reply{testmodel.Run("go test -vet=off -count=1 -v ./lib > running 2>&1; mv running " + mode)})
+		b.model.Script(reply{testmodel.Run("go test -gcflags='all=" + unoptimized + "' -vet=off -count=1 -v ./lib > running 2>&1; mv running " + mode)})
 		b.open(mode).Prompt("Run the tests.")
 		for !poll(func() bool { return read(b.work+"/"+mode) != "" }) {
 			must(t, b.ctx.Err())

@@ -43,25 +43,38 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "bridge")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "acpbridge/cmd/bridge").CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("%v\n%s", err, out))
+	if err := build(binary, "acpbridge/cmd/bridge", raceFlag()); err != nil {
+		panic(err)
 	}
 	m.Run()
 }
 
-var buildPlain = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", binary+"-plain", "acpbridge/cmd/bridge").CombinedOutput()
-})
+// build builds a program. It leaves out what only a debugger needs, which is half the linker's work.
+func build(path, pkg string, flags ...string) error {
+	args := slices.Concat([]string{"build", "-o", path, "-ldflags=-s"}, flags, []string{pkg})
+	if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", pkg, err, out)
+	}
+	return nil
+}
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// raceFlag returns the flag with which a build finds its packages in the cache that the tests have filled.
+func raceFlag() string { return fmt.Sprint("-race=", hasRaceDetector()) }
+
+var buildPlain = sync.OnceValue(func() error { return build(binary+"-plain", "acpbridge/cmd/bridge") })
 
 // plain has the test use a build without the race detector, which multiplies memory and slows a flood to a trickle.
 func (b *bridge) plain() *bridge {
 	b.t.Helper()
-	if out, err := buildPlain(); err != nil {
-		b.t.Fatalf("%v\n%s", err, out)
+	if hasRaceDetector() {
+		must(b.t, buildPlain())
+		b.program = binary + "-plain"
 	}
-	b.program = binary + "-plain"
 	return b
 }
 

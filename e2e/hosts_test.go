@@ -268,9 +268,7 @@ func TestABackupRestoredUnderLivingHostsEndsThemOnTheRecord(t *testing.T) {
 func withLink(t *testing.T, version, oldest int) string {
 	const prefix = "-X acpbridge/internal/agenthost."
 	path, flags := t.TempDir()+"/bridge", fmt.Sprintf("-s -w %sversion=%d %soldestVersion=%d", prefix, version, prefix, oldest)
-	if out, err := exec.Command("go", "build", "-ldflags", flags, "-o", path, "acpbridge/cmd/bridge").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	must(t, build(path, "acpbridge/cmd/bridge", "-ldflags", flags))
 	return path
 }
 

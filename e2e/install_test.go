@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -22,11 +21,8 @@ import (
 
 const builtPage = "web/dist/app/index.html"
 
-// sameBuild returns the flag with which a build finds its packages in the cache that the tests have filled.
-func sameBuild() string {
-	info, _ := debug.ReadBuildInfo()
-	return fmt.Sprint("-race=", slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
-}
+// unoptimized makes the compiler about twice as fast. It is for code that no cache holds.
+const unoptimized = "-N -l -dwarf=false"
 
 // develop runs a tool of the developer's in dir.
 func develop(t *testing.T, dir string, command ...string) string {
@@ -63,8 +59,8 @@ func TestAnArchiveAndMakeInstallRunTheMainJob(t *testing.T) {
 	}
 	dist, prefix, platform := b.root+"/dist", b.root+"/my tools", runtime.GOOS+"/"+runtime.GOARCH
 	// The page stays as it is, since other tests are using it.
-	build := []string{"make", "-o", builtPage, "BUILD=go build " + sameBuild(), "BIN=" + b.root + "/built", "PREFIX=" + prefix}
-	contains(t, develop(t, testenv.Root(), append(build, "dist", "install", "DIST="+dist, "TARGETS="+platform)...), "Installed "+prefix+"/bin/bridge")
+	runMake := []string{"make", "-o", builtPage, "BUILD=go build -ldflags=-s " + raceFlag(), "BIN=" + b.root + "/built", "PREFIX=" + prefix}
+	contains(t, develop(t, testenv.Root(), append(runMake, "dist", "install", "DIST="+dist, "TARGETS="+platform)...), "Installed "+prefix+"/bin/bridge")
 
 	archives, _ := filepath.Glob(dist + "/bridge-*-" + strings.Replace(platform, "/", "-", 1) + ".tar.gz")
 	if len(archives) != 1 {
@@ -86,7 +82,7 @@ func TestAnArchiveAndMakeInstallRunTheMainJob(t *testing.T) {
 	contains(t, b.succeeds("sessions"), "What is this?")
 	contains(t, read(prefix+"/share/bash-completion/completions/bridge"), "__start_bridge")
 	contains(t, read(prefix+"/share/fish/vendor_completions.d/bridge.fish"), "complete -c bridge")
-	develop(t, testenv.Root(), append(build, "uninstall")...)
+	develop(t, testenv.Root(), append(runMake, "uninstall")...)
 	if left := develop(t, prefix, "find", ".", "-type", "f"); left != "" {
 		t.Errorf("uninstall left %s", left)
 	}
@@ -107,7 +103,8 @@ func TestGoInstallOfACloneRunsTheMainJob(t *testing.T) {
 		develop(t, testenv.Root(), slices.Concat(git, args)...)
 	}
 	develop(t, b.root, "git", "clone", "-q", "file://"+origin, "clone")
-	develop(t, b.root+"/clone", "env", "GOBIN="+b.root+"/gobin", "go", "install", "-buildvcs=true", sameBuild(), "./cmd/bridge")
+	develop(t, b.root+"/clone", "env", "GOBIN="+b.root+"/gobin", "go", "install", "-buildvcs=true", raceFlag(),
+		"-gcflags=acpbridge/...="+unoptimized, "-ldflags=-s", "./cmd/bridge")
 	must(t, os.RemoveAll(b.root+"/clone"))
 
 	contains(t, b.runsTheMainJob(b.root+"/gobin/bridge"), "built without its web page")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,16 +12,12 @@ import (
 	"acpbridge/internal/testkit/testenv"
 )
 
-var buildFake = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", filepath.Dir(binary), "acpbridge/internal/testkit/fakeagent").CombinedOutput()
-})
+var buildFake = sync.OnceValue(func() error { return build(filepath.Dir(binary), "acpbridge/internal/testkit/fakeagent") })
 
 // withFake adds the fake agent as the mode "fake".
 func (b *bridge) withFake(flags ...string) *bridge {
 	b.t.Helper()
-	if out, err := buildFake(); err != nil {
-		b.t.Fatalf("%v\n%s", err, out)
-	}
+	must(b.t, buildFake())
 	command := []string{filepath.Join(filepath.Dir(binary), "fakeagent"), "-record", b.root + "/received"}
 	b.config["agents.fake"] = testenv.Command(append(command, flags...)...)
 	return b
