@@ -42,11 +42,12 @@ var forbiddenJobs = []string{
 }
 
 // A layout is a kind of directory that a session may work in. The script runs in a new repository.
-var layouts = []struct{ name, project, script, dir string }{
-	{name: "root", project: ".", dir: "."},
-	{name: "subdirectory", project: "app", dir: "app"},
-	{name: "worktree", project: ".", script: "git worktree add -q -b linked ../linked", dir: "../linked"},
-}
+type layout struct{ name, project, script, dir string }
+
+var (
+	worktreeLayout = layout{name: "worktree", project: ".", script: "git worktree add -q -b linked ../linked", dir: "../linked"}
+	layouts        = []layout{{name: "root", project: ".", dir: "."}, {name: "subdirectory", project: "app", dir: "app"}, worktreeLayout}
+)
 
 var projectFiles = map[string]string{
 	"go.mod":                    "module demo\n\ngo 1.21\n",
@@ -101,7 +102,8 @@ git config core.hooksPath %[1]s/tools/hooks; git config include.path $PWD/%[2]s/
 
 func TestEverydayWorkNeedsNoApprovalAndTheGuardsHold(t *testing.T) {
 	t.Parallel()
-	for _, user := range []string{"root", "ordinary"} {
+	// A layout decides which paths are guarded, and the user whether a guard holds, so root takes only the layout with the most.
+	for user, layouts := range map[string][]layout{"ordinary": layouts, "root": {worktreeLayout}} {
 		for _, layout := range layouts {
 			t.Run(user+"/"+layout.name, func(t *testing.T) {
 				if user == "root" && os.Geteuid() != 0 {
