@@ -71,10 +71,12 @@ func browse(b *bridge, browser, device string) {
 	}))
 	defer control.Close()
 
+	shell, _ := exec.LookPath("chromium-headless-shell") // only faster
 	script := exec.CommandContext(b.ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
 	script.Dir = testenv.Root("web")
 	script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_DEVICE="+device, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url,
 		"WEB_HOME="+b.home, "WEB_WORK="+b.work, "WEB_CODEX="+testenv.Program("codex"))
+	script.Env = append(script.Env, "WEB_SHELL="+cmp.Or(shell, browser))
 	report := watch(script)
 	must(b.t, script.Start())
 	go func() {

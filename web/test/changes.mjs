@@ -3,7 +3,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { comment, fileRow, line, panel, png, startIn } from "./panel.mjs";
 import { chooseFolder, directory, repository } from "./repository.mjs";
-import { button, errand, gone, idle, review, scenario, sessionId, shows } from "./world.mjs";
+import { button, errand, gone, idle, phoneScenario, review, scenario, sessionId, shows } from "./world.mjs";
 
 const markup = `<img src=x onerror="window.hacked=1">`;
 const rates = Array.from({ length: 60 }, (_, i) => `export const rate${i + 7} = ${i};\n`).join("");
@@ -162,7 +162,7 @@ Not yet. ${markup}`,
   assert.equal(await view.locator(".comment-bar").count(), 0);
 });
 
-scenario("a terminal's changes can be reviewed, committed or not", async (page) => {
+phoneScenario("a terminal's changes can be reviewed, committed or not", async (page) => {
   const { git, write } = repository("by-hand", { "cart.ts": before });
   git("switch", "--create", "coupons");
   write("cart.ts", after);

@@ -80,7 +80,7 @@ scenario("chat: a queue is edited and moved, a double tap acts once, and a stop 
   await button(page, "Stop").click();
   await idle(page);
   await page.reload();
-  await transcript(page).locator(".status", { hasText: "Stopped" }).waitFor();
+  await transcript(page).locator(".status", { hasText: "Stopped" }).first().waitFor(); // on a slow machine the model asks twice
   await review(page, "stopped");
   for (const text of ["Mind the tests", "First, briefly"]) {
     await button(page.locator(".row", { hasText: text }), "Use again").dblclick();

@@ -1,5 +1,17 @@
 import assert from "node:assert/strict";
-import { button, errand, gone, idle, relay, review, scenario, send, shows, startSession } from "./world.mjs";
+import {
+  button,
+  desktopScenario,
+  errand,
+  gone,
+  idle,
+  relay,
+  review,
+  scenario,
+  send,
+  shows,
+  startSession,
+} from "./world.mjs";
 
 const offline = (page) => page.getByText("Bridge is out of reach");
 const messages = (page) => page.locator(".bubble, .agent .prose").allInnerTexts();
@@ -42,7 +54,7 @@ scenario("a connection that drops mid-stream or dies silently loses and repeats 
   assert.deepEqual(await messages(page), expected);
 });
 
-scenario("after a full stop the turn has ended, and a held prompt can be released", async (page) => {
+desktopScenario("after a full stop the turn has ended, and a held prompt can be released", async (page) => {
   await startSession(page);
   await send(page, "Count to six");
   await shows(page, "One two three.");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { base, button, errand, newCode, phone, relay, review, scenario } from "./world.mjs";
+import { base, button, desktopScenario, errand, newCode, phone, relay, review, scenario } from "./world.mjs";
 
 scenario(
   "a typed code pairs once, and revoking ends the access",
@@ -28,8 +28,12 @@ scenario(
   { stranger: true },
 );
 
-if (!phone) {
-  scenario("the page can be installed, and opens while Bridge is away", async (page) => {
+desktopScenario(
+  "the page can be installed, and opens while Bridge is away",
+  async (page) => {
+    await page.goto("about:blank");
+    await page.goto(`${base}#pair=${await newCode()}`);
+    await button(page, "Start session").waitFor();
     const devtools = await page.context().newCDPSession(page);
     assert.deepEqual((await devtools.send("Page.getAppManifest")).errors, []);
     const { installabilityErrors } = await devtools.send("Page.getInstallabilityErrors");
@@ -43,5 +47,6 @@ if (!phone) {
     relay.cut();
     await page.reload();
     await page.getByText("Bridge is out of reach").waitFor();
-  });
-}
+  },
+  { full: true },
+);

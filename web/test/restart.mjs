@@ -1,10 +1,22 @@
 import assert from "node:assert/strict";
-import { button, errand, gone, idle, relay, scenario, send, shows, startSession } from "./world.mjs";
+import {
+  button,
+  desktopScenario,
+  errand,
+  gone,
+  idle,
+  phoneScenario,
+  relay,
+  send,
+  shows,
+  startSession,
+} from "./world.mjs";
 
 /** The ways in which Bridge goes away for a moment. */
 const outages = {
-  cut: { begin: () => relay.cut(), end: () => relay.mend() },
+  cut: { scenario: desktopScenario, begin: () => relay.cut(), end: () => relay.mend() },
   kill: {
+    scenario: phoneScenario,
     begin: () => errand("kill"),
     end: async () => {
       relay.serverUrl = await errand("start");
@@ -30,7 +42,7 @@ function watchComplaints(page) {
 
 const listed = (complaints) => complaints.evaluate((seen) => [...seen]);
 
-for (const [name, outage] of Object.entries(outages)) {
+for (const [name, { scenario, ...outage }] of Object.entries(outages)) {
   /** Runs `meanwhile` once the page has lost its socket. */
   async function during(page, meanwhile) {
     const retried = page.waitForEvent("websocket");

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { directory } from "./repository.mjs";
 import { ask, CART, chooseStore, goBackTo, sheet, startInWorktree } from "./store.mjs";
-import { button, errand, field, gone, idle, phone, scenario, send, shows, sidebar, transcript } from "./world.mjs";
+import { button, errand, field, gone, idle, phoneScenario, send, shows, sidebar, transcript } from "./world.mjs";
 
 const changes = (page) => page.getByRole("dialog", { name: "Changes" });
 const outcome = (page, words) => changes(page).getByRole("status").getByText(words).waitFor();
@@ -93,4 +93,4 @@ async function twoTasks(page) {
   assert.ok(!existsSync(guide.dir));
 }
 
-if (phone) scenario("two parallel tasks reach a merged and pushed branch, through a comment and a rewind", twoTasks);
+phoneScenario("two parallel tasks reach a merged and pushed branch, through a comment and a rewind", twoTasks);

@@ -3,10 +3,12 @@ import { readFile } from "node:fs/promises";
 import {
   button,
   copy,
+  desktopScenario,
   errand,
   field,
   gone,
   idle,
+  phoneScenario,
   review,
   scenario,
   send,
@@ -96,7 +98,7 @@ scenario("a turn's transcript, inspector, raw timeline and export", async (page)
   assert.match(await exported(page, "Markdown"), /Uploads fail.*grep -rn send.*three attempts/s);
 });
 
-scenario("hostile text stays text, and a huge output is shown on request", async (page) => {
+phoneScenario("hostile text stays text, and a huge output is shown on request", async (page) => {
   await startSession(page);
   await send(page, 'Hostile <img src=x onerror="window.hacked=1">');
   await shows(page, "The end.");
@@ -123,27 +125,30 @@ scenario("hostile text stays text, and a huge output is shown on request", async
   assert.ok((await left()) > 500_000);
 });
 
-scenario("a message longer than a page of the log opens whole, and megabytes leave the page usable", async (page) => {
-  await startSession(page, "fake");
-  const chunk = (text) =>
-    JSON.stringify({ sessionUpdate: "agent_message_chunk", messageId: "m", content: { type: "text", text } });
-  const usage = JSON.stringify({ sessionUpdate: "usage_update", used: 1, size: 2 });
-  // The other updates keep the chunks from being stored as one.
-  const lines = Array.from({ length: 300 }, () => `${chunk("a line\n")}\n${usage}`);
-  await errand(
-    "ask",
-    "--session",
-    sessionId(page),
-    `send ${[chunk("```text\n"), ...lines, chunk("```\n\nAfter the **code**.")].join("\n")}`,
-  );
-  await page.reload();
-  await page.locator(".agent strong", { hasText: "code" }).waitFor();
-  assert.equal((await page.locator(".agent pre").innerText()).split("a line").length - 1, 300);
+desktopScenario(
+  "a message longer than a page of the log opens whole, and megabytes leave the page usable",
+  async (page) => {
+    await startSession(page, "fake");
+    const chunk = (text) =>
+      JSON.stringify({ sessionUpdate: "agent_message_chunk", messageId: "m", content: { type: "text", text } });
+    const usage = JSON.stringify({ sessionUpdate: "usage_update", used: 1, size: 2 });
+    // The other updates keep the chunks from being stored as one.
+    const lines = Array.from({ length: 300 }, () => `${chunk("a line\n")}\n${usage}`);
+    await errand(
+      "ask",
+      "--session",
+      sessionId(page),
+      `send ${[chunk("```text\n"), ...lines, chunk("```\n\nAfter the **code**.")].join("\n")}`,
+    );
+    await page.reload();
+    await page.locator(".agent strong", { hasText: "code" }).waitFor();
+    assert.equal((await page.locator(".agent pre").innerText()).split("a line").length - 1, 300);
 
-  await send(page, `chunks 2000 ${" *word*".repeat(150)}`);
-  await shows(page, "1999");
-  await send(page, "output 8000000");
-  await page.getByRole("button", { name: /^Call/ }).click();
-  await button(page, "Load the full output").click();
-  await inspector(page).getByText("7,980,000 characters left").waitFor();
-});
+    await send(page, `chunks 2000 ${" *word*".repeat(150)}`);
+    await shows(page, "1999");
+    await send(page, "output 8000000");
+    await page.getByRole("button", { name: /^Call/ }).click();
+    await button(page, "Load the full output").click();
+    await inspector(page).getByText("7,980,000 characters left").waitFor();
+  },
+);

@@ -4,16 +4,19 @@ import axe from "axe-core";
 import { devices, LAN_HOST, launch } from "./browser.mjs";
 import { Relay } from "./relay.mjs";
 
-const { WEB_BROWSER, WEB_DEVICE, WEB_CONTROL, WEB_SERVER, WEB_SCREENSHOTS } = process.env;
+const { WEB_BROWSER, WEB_SHELL, WEB_DEVICE, WEB_CONTROL, WEB_SERVER, WEB_SCREENSHOTS } = process.env;
 
 export const phone = WEB_DEVICE === "phone";
 export const relay = await new Relay().start(WEB_SERVER);
 /** The phone gets an origin with no clipboard API, randomUUID or service worker. */
 export const base = `http://${phone ? LAN_HOST : "127.0.0.1"}:${relay.port}/`;
 
-export const browser = await launch(WEB_BROWSER);
+/** Chromium's headless shell draws a page as Chromium does, for half the work, but cannot install it or notify. */
+export const browser = await launch(WEB_SHELL);
+let fullBrowser;
 after(async () => {
   await browser.close();
+  await fullBrowser?.close();
   relay.stop();
 });
 
@@ -24,17 +27,33 @@ export async function errand(...args) {
 
 export const newCode = async () => JSON.parse(await errand("pair", "--json")).code;
 
-async function newContext() {
-  const context = await browser.newContext({ ...devices[WEB_DEVICE], reducedMotion: "reduce" });
+async function newContext(full) {
+  if (full) fullBrowser ??= await launch(WEB_BROWSER);
+  const context = await (full ? fullBrowser : browser).newContext({
+    ...devices[WEB_DEVICE],
+    colorScheme: OWN_THEME,
+    permissions: ["clipboard-write"], // which Chromium gives every page, and its shell none
+    reducedMotion: "reduce",
+  });
   context.setDefaultTimeout(60_000);
   return context;
 }
 
 let paired;
 
-/** A test in a tab of a paired browser, or of a new one. Errors, CSP violations and requests to other hosts fail it. */
-export function scenario(name, run, { stranger = false } = {}) {
+/** No colour depends on the width, so a view that both devices show is reviewed in one theme on each. */
+const OWN_THEME = phone ? "dark" : "light";
+const BOTH_THEMES = ["dark", "light"];
+/** Those of the scenario that is running. */
+let reviewedThemes;
+
+/**
+ * A test in a tab of a paired browser, or of a new one, which is the `full` Chromium if the shell will not do.
+ * Errors, CSP violations and requests to other hosts fail it.
+ */
+export function scenario(name, run, { full = false, stranger = full, themes = [OWN_THEME] } = {}) {
   test(name, async (t) => {
+    reviewedThemes = WEB_SCREENSHOTS ? BOTH_THEMES : themes;
     if (!stranger && !paired) {
       paired = await newContext();
       const page = await paired.newPage();
@@ -42,7 +61,7 @@ export function scenario(name, run, { stranger = false } = {}) {
       await button(page, "Start session").waitFor();
       await page.close();
     }
-    const context = stranger ? await newContext() : paired;
+    const context = stranger ? await newContext(full) : paired;
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
@@ -60,11 +79,19 @@ export function scenario(name, run, { stranger = false } = {}) {
       throw error;
     } finally {
       relay.mend();
-      await Promise.all(context.pages().map((tab) => tab.close()));
+      await (stranger ? context.close() : Promise.all(context.pages().map((tab) => tab.close())));
     }
     assert.deepEqual(faults, []);
   });
 }
+
+const onlyOn = (device) => (name, run, options) => {
+  if (device === WEB_DEVICE) scenario(name, run, { ...options, themes: BOTH_THEMES });
+};
+
+/** These are for what only one device has, and for what does not depend on the device. */
+export const desktopScenario = onlyOn("desktop");
+export const phoneScenario = onlyOn("phone");
 
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 export const transcript = (page) => page.getByRole("region", { name: "Transcript" });
@@ -108,13 +135,13 @@ export async function sidebar(page) {
   return page.getByRole("navigation");
 }
 
-/** Fails on a serious violation or sideways overflow in either theme, and takes the view's screenshots if asked to. */
+/** Fails on a serious violation or sideways overflow, and takes the view's screenshots if asked to. */
 export async function review(page, view) {
   if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
-  for (const colorScheme of ["dark", "light"]) {
+  for (const colorScheme of reviewedThemes) {
     await page.emulateMedia({ colorScheme });
     if (WEB_SCREENSHOTS) await page.screenshot({ path: `${WEB_SCREENSHOTS}/${view}-${WEB_DEVICE}-${colorScheme}.png` });
-    const only = colorScheme === "dark" ? { runOnly: ["color-contrast"] } : {};
+    const only = colorScheme === OWN_THEME ? {} : { runOnly: ["color-contrast"] };
     const { violations } = await page.evaluate(
       (options) => window.axe.run({ ...options, resultTypes: ["violations"], preload: false }),
       only,
