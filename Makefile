@@ -13,12 +13,16 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 BIN := bin/bridge
 DIST := dist
 BUILD := env CGO_ENABLED=0 go build
+# "make lint" has run vet.
+TEST := go test -count=1 -vet=off -timeout 45m
+# SQLite keeps its data outside Go's heap, where the race detector sees nothing, so watching it only takes time.
+UNWATCHED := -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc/...=-race=false
 # By default the race detector holds each exit for a second, and the tests start many hosts.
-RACE_TEST := env GORACE=atexit_sleep_ms=0 go test -race -count=1 -timeout 20m
+RACE_TEST := env GORACE=atexit_sleep_ms=0 $(TEST) -race $(UNWATCHED)
 # A test of e2e/ waits for a third of its time.
 PARALLEL := $$(($$(getconf _NPROCESSORS_ONLN) * 3 / 2))
 
-.PHONY: build run install uninstall dist quick test lint generate demo bench soak clean
+.PHONY: build run install uninstall dist quick test test-e2e test-rest system-packages lint lint-go lint-page generate demo bench soak clean
 
 build: $(if $(shell command -v npm),$(PAGE))
 	$(BUILD) -o "$(BIN)" ./cmd/bridge
@@ -44,20 +48,35 @@ quick: $(MODULES)
 	go test -skip 'Accuracy|Footprint' $$(go list ./... | grep -v '/e2e$$')
 	go test -count=1 ./e2e -run 'TestContract|TestOfficialClient|TestEverySavedFormat'
 
-# The race detector makes the tests that start many programs several times slower, so of those only the core runs under it.
-test: $(MODULES) $(PAGE)
-	scripts/need bwrap:bubblewrap socat:socat tmux:tmux curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
-	scripts/need chromium:chromium || echo "Without chromium, the browser tests are skipped."
-	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
-	go test -count=1 -timeout 45m -parallel $(PARALLEL) ./e2e ./internal/git/...
-	$(RACE_TEST) -parallel $(PARALLEL) ./e2e -run 'TestContractCancel|TestNoKill'
-	go test -count=1 -run 'Accuracy|Footprint' ./agents ./history
+# The two halves run side by side, so that one has the cores while the other waits.
+test: $(MODULES) $(PAGE) system-packages
+	$(MAKE) -j 2 test-e2e test-rest
 
-lint: $(GOLANGCI) $(MODULES) $(PAGE_MODULES)
+test-e2e:
+	$(TEST) -parallel $(PARALLEL) ./e2e -skip '^TestWeb$$'
+
+# The race detector makes the tests that start many programs several times slower, so of those only the core runs under it.
+test-rest:
+	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
+	$(TEST) ./e2e -run '^TestWeb$$'
+	GOFLAGS="$$(go env GOFLAGS) $(UNWATCHED)" $(RACE_TEST) -parallel $(PARALLEL) ./e2e -run 'TestContractCancel|TestNoKill'
+	$(TEST) ./internal/git/...
+	$(TEST) -run 'Accuracy|Footprint' ./agents ./history
+
+system-packages:
+	scripts/need bwrap:bubblewrap socat:socat tmux:tmux curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
+	scripts/need chromium:chromium chromium-headless-shell:chromium-headless-shell || \
+		echo "The browser tests are skipped without chromium, and slower without its headless shell."
+
+lint: lint-go lint-page
+
+lint-go: $(GOLANGCI)
 	$(GOLANGCI) run
+	go mod tidy -diff
+
+lint-page: $(MODULES) $(PAGE_MODULES)
 	e2e/node_modules/.bin/biome ci
 	cd web && npm run --silent check
-	go mod tidy -diff
 
 # The page's types, from internal/api. A test fails while they are stale.
 generate:
