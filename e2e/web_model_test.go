@@ -61,6 +61,15 @@ func tidyPatch(n int) string {
 		"*** Update File: tidy/was.ts\n*** Move to: tidy/now.ts\n@@\n-old\n+new\n*** Delete File: tidy/zones.ts\n*** End Patch\n"
 }
 
+// numberedSteps is an answer of n lines that can be told apart.
+func numberedSteps(n int) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, "- step-%d\n", i+1)
+	}
+	return b.String()
+}
+
 const markup = `<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>`
 
 // A webPause holds the replies that were begun before its latest end.
@@ -114,6 +123,7 @@ func webModel(pause *webPause) func(string) reply {
 		"Plan the fence":        {{run("echo blue > fence.txt")}, {say("<proposed_plan>\n## Paint the fence\n\n1. Sand the **door**.\n2. Paint it blue.\n</proposed_plan>")}},
 		"The user has approved": {{say("The fence is blue.")}},
 		"Walk the":              {{run("seq 700001 706000")}, {say(strings.Repeat("An ordinary walnut.\n\n", 150) + "The **quince** is ripe.\n\n" + strings.Repeat("A pear.\n\n", 50))}},
+		"List the steps":        {{say(numberedSteps(120))}},
 		"Report on":             {{say(richAnswer)}},
 		`OpenAgents → Claude delegation\n\nSurvey`: {{run("echo surveyed")}, {testmodel.RunOutside("touch ~/surveyed")}, {say("Surveyed.")}},
 		"Sleep": {{run("sleep 600")}},

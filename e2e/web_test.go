@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kballard/go-shellquote"
+
 	"acpbridge/internal/testkit/testenv"
 )
 
@@ -45,7 +47,8 @@ func TestWeb(t *testing.T) {
 
 // An errand is what the browser tests ask of their world: "kill" and "start" for the
 // server, "proceed", "desk PROMPT [THREAD]" for a turn of Codex outside Bridge,
-// "sent TEXT" for the model's last request with that text, or a command of the binary.
+// "sent TEXT" for the model's last request with that text, "interface AGENT" for the
+// line that starts an agent's own interface in a shell, or a command of the binary.
 type errand struct {
 	args   []string
 	answer chan string
@@ -75,7 +78,7 @@ func browse(b *bridge, browser, device string) {
 	script := exec.CommandContext(b.ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
 	script.Dir = testenv.Root("web")
 	script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_DEVICE="+device, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url,
-		"WEB_HOME="+b.home, "WEB_WORK="+b.work, "WEB_CODEX="+testenv.Program("codex"))
+		"WEB_HOME="+b.home, "WEB_WORK="+b.work)
 	script.Env = append(script.Env, "WEB_SHELL="+cmp.Or(shell, browser))
 	report := watch(script)
 	must(b.t, script.Start())
@@ -107,6 +110,11 @@ func (b *bridge) runErrand(e errand, pause *webPause) {
 		pause.end()
 	case "sent":
 		e.answer <- b.lastRequestWith(e.args[1])
+	case "interface":
+		command, env := b.interfaceOf(e.args[1])
+		script := b.root + "/" + e.args[1] + ".sh"
+		b.write(script, "exec env -i TERM=xterm-256color "+shellquote.Join(append(env, command...)...))
+		e.answer <- "exec sh " + shellquote.Join(script)
 	case "desk":
 		b.atDesk("codex", b.work+"/shop", strings.Join(e.args[2:], ""), e.args[1])
 	default:

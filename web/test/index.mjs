@@ -20,6 +20,7 @@ import "./start.mjs";
 import "./changes.mjs";
 import "./files.mjs";
 import "./landing.mjs";
+import "./terminal-keys.mjs";
 import "./terminal.mjs";
 import "./terminal-rows.mjs";
 import "./notifications.mjs";

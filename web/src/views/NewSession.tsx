@@ -24,9 +24,9 @@ async function startSession(
   go({ session });
 }
 
-async function startTerminal({ connection }: Computer, { cwd }: Choice): Promise<void> {
-  const { terminalId } = await connection.callSoon("_bridge/terminal/create", { cwd, cols: 80, rows: 24 });
-  go({ terminal: terminalId });
+async function startTerminal(computer: Computer, { cwd }: Choice): Promise<void> {
+  const { createTerminal } = await import("../terminal/create.ts");
+  go({ terminal: await createTerminal(computer, cwd) });
 }
 
 function Form({ setup, suggested }: { setup: SetupResult; suggested: Choice }): VNode {

@@ -1,9 +1,6 @@
-import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, Ellipsis } from "lucide-preact";
+import { Ellipsis } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
 import { href } from "../state/route.ts";
-import type { Screen } from "../state/screen.ts";
-import { report } from "../state/toast.ts";
 import { baseName } from "../text/format.ts";
 import { IconButton } from "./controls.tsx";
 import { editing } from "./Details.tsx";
@@ -11,60 +8,11 @@ import { Header } from "./Header.tsx";
 import { Panel, PanelButton } from "./Panel.tsx";
 import { State } from "./State.tsx";
 import { useComputer } from "./useComputer.ts";
+import { useLazy } from "./useLazy.ts";
 
-const arrows = [
-  ["Left", "D", ArrowLeft],
-  ["Down", "B", ArrowDown],
-  ["Up", "A", ArrowUp],
-  ["Right", "C", ArrowRight],
-] as const;
-
-/** The keys that a phone's keyboard lacks. Pressing one leaves the focus, and so the keyboard, where it is. */
-function Keys({ screen }: { screen: Screen }): VNode {
-  const { control } = screen;
-  return (
-    <div class="keys" role="toolbar" aria-label="Terminal keys" onMouseDown={(event) => event.preventDefault()}>
-      <button type="button" onClick={() => screen.type("\x1b")}>
-        Esc
-      </button>
-      <button
-        type="button"
-        aria-pressed={control.value}
-        onClick={() => {
-          control.value = !control.value;
-        }}
-      >
-        Ctrl
-      </button>
-      <button type="button" onClick={() => screen.type("\t")}>
-        Tab
-      </button>
-      {arrows.map(([name, final, Icon]) => (
-        <button type="button" key={name} aria-label={name} onClick={() => screen.arrow(final)}>
-          <Icon />
-        </button>
-      ))}
-    </div>
-  );
-}
-
-function Console({ id }: { id: string }): VNode {
-  const { connection } = useComputer();
-  const element = useRef<HTMLDivElement>(null);
-  const [screen, setScreen] = useState<Screen | undefined>(undefined);
-  useEffect(() => {
-    import("../state/screen.ts").then(
-      ({ Screen }) => element.current && setScreen(new Screen(connection, id, element.current)),
-      () => report("The terminal could not be loaded. Reload the page."),
-    );
-  }, [connection, id]);
-  useEffect(() => () => screen?.close(), [screen]);
-  return (
-    <div class="console">
-      <div class="screen" ref={element} />
-      {screen && <Keys screen={screen} />}
-    </div>
-  );
+function LazyConsole({ id }: { id: string }): VNode | null {
+  const { Console } = useLazy(() => import("./terminal/Console.tsx")) ?? {};
+  return Console ? <Console id={id} /> : null;
 }
 
 export function TerminalView({ id }: { id: string }): VNode {
@@ -106,7 +54,7 @@ export function TerminalView({ id }: { id: string }): VNode {
             }}
           />
         </Header>
-        <Console id={id} />
+        <LazyConsole id={id} />
       </main>
       <Panel id={id} />
     </>
