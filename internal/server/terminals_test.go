@@ -94,6 +94,7 @@ func TestATerminalOutlivesItsClientAndTakesInputSizesAndTags(t *testing.T) {
 		late.next()
 	}
 	equal(t, [2]int{*v.exit, *late.exit}, [2]int{3, 3})
+	refused(t, v.Try("_bridge/terminal/resize", object{"terminalId": v.id, "cols": 20, "rows": 2}, nil), acp.CodeInvalidParams, "has exited")
 	v.do("close", object{}, nil)
 	refused(t, v.Try("_bridge/terminal/read", object{"terminalId": v.id}, nil), acp.CodeNotFound, v.id)
 }

@@ -76,7 +76,12 @@ func (t *terminal) handlers() wire.Handlers {
 	wire.Input.Handle(h, func(_ context.Context, keys wire.Text) (api.Empty, error) {
 		return api.Empty{}, t.typeKeys([]byte(keys.Data))
 	})
-	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) { return t.resize(size.Cols, size.Rows) })
+	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) {
+		if t.exited() { // its viewers leave one by one, and nothing would paint its last screen again
+			return 0, wire.ErrExited
+		}
+		return t.resize(size.Cols, size.Rows)
+	})
 	wire.Tag.Handle(h, func(_ context.Context, tags []string) (int64, error) {
 		return t.status.edit(func(info *wire.Info) { info.Tags = tags }), nil
 	})
