@@ -116,7 +116,7 @@ func (r *remote) send(keys []byte) {
 
 // input types keys. Whoever types takes the size.
 func (r *remote) input(keys []byte) {
-	if len(reports.ReplaceAll(keys, nil)) > 0 {
+	if isTyping(keys) {
 		r.takeSize()
 	}
 	for r.ctx.Err() == nil {

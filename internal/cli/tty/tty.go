@@ -35,6 +35,9 @@ var (
 	reports = regexp.MustCompile(`\x1b\[(?:[IO]|<[\d;]+[Mm]|M(?s:...)|[\d:;]*:3[\d;]*[~A-Za-z]|[?>][\d;]*\$?[a-z]|[\d;]+[tn])|\x1b[\]P_][^\a\x1b]*(?:\a|\x1b\\)`)
 )
 
+// isTyping reports whether a person has a part in some input.
+func isTyping(keys []byte) bool { return len(reports.ReplaceAll(keys, nil)) > 0 }
+
 // The keys that interrupt a program, and that end its input.
 const ctrlC, ctrlD = 3, 4
 
