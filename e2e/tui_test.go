@@ -31,6 +31,16 @@ func (b *bridge) interfaceOf(agent string) (command, env []string) {
 	}
 }
 
+// askColour has Claude Code or Gemini CLI ask a question, in a menu that takes arrows and Enter.
+func askColour(agent string) testmodel.Step {
+	const question = `{"questions":[{%s,"header":"Colour","question":"Which colour should the shed be painted in?",
+		"options":[{"label":"Red","description":"Warm"},{"label":"Blue","description":"Cool"}]}]}`
+	if agent == "claude" {
+		return testmodel.Call("AskUserQuestion", fmt.Sprintf(question, `"multiSelect":false`))
+	}
+	return testmodel.Call("ask_user", fmt.Sprintf(question, `"type":"choice"`))
+}
+
 func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T) {
 	// With "killed", the server is killed while the agent thinks and while it asks.
 	forEach(t, []string{"codex 100", "claude 100", "gemini 100", "codex 42", "claude 42", "gemini 42", "codex 100 killed", "claude 100 killed"}, func(t *testing.T, name string) {
@@ -72,6 +82,24 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 			phone, watcher = b.start().dial(), b.mcpOverHTTP(b.readOnlyToken())
 		}
 
+		// answer picks a choice of the question whose subject has a text, as the list does.
+		answer := func(subject string, choice int) {
+			t.Helper()
+			var listed api.ListTerminalsResult
+			var asked *api.TerminalQuestion
+			eventually(t, "a question about "+subject, func() bool {
+				if phone.Must("_bridge/terminal/list", nil, &listed); listed.Terminals[0].Agent != nil {
+					asked = listed.Terminals[0].Agent.Question
+				}
+				return asked != nil && strings.Contains(strings.Join(strings.Fields(asked.Subject), " "), subject)
+			})
+			params := object{"terminalId": id, "questionId": asked.ID, "choice": choice}
+			phone.Must("_bridge/terminal/answer", params, nil)
+			if phone.Try("_bridge/terminal/answer", params, nil) == nil || asked.Partial {
+				t.Errorf("it is partial, or was answered twice: %+v", asked)
+			}
+		}
+
 		thought := make(chan struct{})
 		b.model.Otherwise(func(request string) reply {
 			if strings.Contains(request, `"json_schema"`) { // a request on the side, for a title
@@ -80,15 +108,13 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 			if strings.Contains(request, "approved.txt") {
 				return reply{testmodel.Say("That was all. Do you want to proceed?")}
 			}
+			if agent != "codex" && !strings.Contains(request, "Which colour") {
+				return reply{testmodel.Wait(thought), askColour(agent)}
+			}
 			return reply{testmodel.Wait(thought), testmodel.RunOutside("sh -c 'echo yes > approved.txt'")}
 		})
 		if agent == "codex" { // it offers a newer model
-			watcher.reach(id, "awaiting_confirmation")
-			eventually(t, "the offer to go", func() bool {
-				press("2")
-				pause()
-				return !shows("Try new model")
-			})
+			answer("Our latest", 1)
 		}
 		if first := watcher.reach(id, "idle"); !first.IsAgent || *first.Agent != agent || !first.Context.AwaitingInput || first.Context.Dir != b.work {
 			t.Fatalf("at first: %+v", first)
@@ -99,13 +125,16 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 		enterUntil("the request", func() bool { return b.model.Saw("Make the file") })
 		watcher.reach(id, "processing", "generating")
 		across(func() { close(thought) })
+		if agent != "codex" { // which asks only while it plans
+			answer("", 1)
+			eventually(t, "the colour", func() bool { return b.model.Saw(`="Blue"`) || b.model.Saw(`"0":"Blue"`) })
+		}
 		if asking := watcher.reach(id, "awaiting_confirmation"); !asking.Context.AwaitingConfirmation || read(b.work+"/approved.txt") != "" {
 			t.Errorf("while it asks: %+v", asking)
 		}
-		// Codex says at once that it waits, but holds its dialog back for as long as keys keep coming.
-		eventually(t, "the dialog", func() bool { return shows("1. Yes") || shows("Allow once") })
 		across(func() {})
-		enterUntil("the command", func() bool { return read(b.work+"/approved.txt") == "yes\n" })
+		answer("echo yes > approved.txt", 0)
+		eventually(t, "the command", func() bool { return read(b.work+"/approved.txt") == "yes\n" })
 		eventually(t, "the answer", func() bool { return shows("That was all") })
 		contains(t, strings.Join(watcher.reach(id, "idle").RecentOutput, "\n"), "That was all")
 

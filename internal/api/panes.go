@@ -51,16 +51,17 @@ const (
 
 // A Pane is a terminal or a session, as a list shows it.
 type Pane struct {
-	ID          string   `json:"pane_id"`
-	Kind        PaneKind `json:"kind" jsonschema:"terminal or session"`
-	Title       string   `json:"title"`
-	Agent       *string  `json:"agent_type"`
-	State       string   `json:"state"`
-	Description string   `json:"description"`
-	Since       int64    `json:"since" jsonschema:"when the state began, in Unix milliseconds"`
-	Tags        []string `json:"tags"`
-	Dir         string   `json:"cwd"`
-	ExitCode    *int     `json:"exit_code,omitempty" jsonschema:"that of a terminal's program, once it has exited"`
+	ID          string            `json:"pane_id"`
+	Kind        PaneKind          `json:"kind" jsonschema:"terminal or session"`
+	Title       string            `json:"title"`
+	Agent       *string           `json:"agent_type"`
+	State       string            `json:"state"`
+	Description string            `json:"description"`
+	Since       int64             `json:"since" jsonschema:"when the state began, in Unix milliseconds"`
+	Tags        []string          `json:"tags"`
+	Dir         string            `json:"cwd"`
+	ExitCode    *int              `json:"exit_code,omitempty" jsonschema:"that of a terminal's program, once it has exited"`
+	Question    *TerminalQuestion `json:"question,omitempty" jsonschema:"what a terminal's agent asks, if that has choices"`
 	Progress
 }
 
@@ -85,7 +86,7 @@ type Summary struct {
 	Agent    *string `json:"agent_type"`
 	IsAgent  bool    `json:"is_agent"`
 	Activity struct {
-		State       *string `json:"state" jsonschema:"idle, processing, generating, tool_use or awaiting_confirmation; null with no agent"`
+		State       *string `json:"state" jsonschema:"idle, processing, generating, tool_use, awaiting_confirmation, or unknown if no rule knows the screen; null with no agent"`
 		Description *string `json:"description"`
 		Duration    int64   `json:"duration_secs" jsonschema:"the time in this state"`
 	} `json:"activity"`
@@ -132,7 +133,7 @@ type Line struct {
 // WaitForPaneParams says what to wait for, and how long.
 type WaitForPaneParams struct {
 	PaneRef
-	States      []string `json:"states" jsonschema:"any of idle, processing, generating, tool_use, awaiting_confirmation, running (a terminal with no agent) and exited"`
+	States      []string `json:"states" jsonschema:"any of idle, processing, generating, tool_use, awaiting_confirmation, unknown, running (a terminal with no agent) and exited"`
 	TimeoutSecs *float64 `json:"timeout_secs,omitempty" jsonschema:"how long to wait; 30 by default, and 3600 at most"`
 }
 
@@ -140,7 +141,7 @@ const defaultWait, maxWait = 30 * time.Second, time.Hour
 
 var waitableStates = []string{
 	string(agents.Idle), string(agents.Processing), string(agents.Generating), string(agents.ToolUse), string(agents.AwaitingConfirmation),
-	PaneRunning, PaneExited,
+	string(agents.Unknown), PaneRunning, PaneExited,
 }
 
 // Validate refuses an unknown state, and a timeout out of range.

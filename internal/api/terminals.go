@@ -75,6 +75,8 @@ type DetectedAgent struct {
 	Model          string `json:"model,omitempty"`
 	Version        string `json:"version,omitempty"`
 	ContextPercent *int   `json:"contextPercent,omitempty"`
+	// Question is set while one can be answered with _bridge/terminal/answer.
+	Question *TerminalQuestion `json:"question,omitempty"`
 }
 
 // ListTerminalsResult holds the terminals, oldest first.

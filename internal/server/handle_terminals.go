@@ -23,6 +23,7 @@ func (h terminalHandlers) register(t methodTable) {
 	handle(t, api.AttachTerminal, dispatch.Changes|dispatch.Slow, withTerminal(h, h.attach))
 	handle(t, api.DetachTerminal, dispatch.Changes|dispatch.Slow, h.detach)
 	handle(t, api.TerminalInput, dispatch.Changes, withTerminal(h, h.input))
+	handle(t, api.AnswerTerminal, dispatch.ChangesList, withTerminal(h, h.answer))
 	handle(t, api.ResizeTerminal, dispatch.ChangesList, withTerminal(h, h.resize))
 	handle(t, api.TagTerminal, dispatch.ChangesList, withTerminal(h, h.tag))
 	handle(t, api.CloseTerminal, dispatch.Removes|dispatch.Slow, withTerminal(h, h.close))
@@ -102,6 +103,10 @@ func askHost(r *request, change func() error) (api.Empty, error) {
 
 func (terminalHandlers) input(r *request, t *terminal.Terminal, p api.TerminalInputParams) (api.Empty, error) {
 	return askHost(r, func() error { return t.Input(p.Keys()) })
+}
+
+func (terminalHandlers) answer(r *request, t *terminal.Terminal, p api.AnswerTerminalParams) (api.Empty, error) {
+	return askHost(r, func() error { return t.Answer(p) })
 }
 
 func (terminalHandlers) resize(r *request, t *terminal.Terminal, p api.ResizeTerminalParams) (api.ResizeTerminalResult, error) {

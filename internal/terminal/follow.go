@@ -96,8 +96,7 @@ func (t *Terminal) follow(seen wire.Seen) {
 		if info.ExitCode != nil {
 			retire()
 		}
-		activity := info.Reading.Activity
-		t.client.SetBusy(activity != "" && activity != agents.Idle && activity != agents.AwaitingConfirmation)
+		t.client.SetBusy(info.Reading.Activity.Busy())
 		report, err := wire.Watch.Call(context.Background(), t.client, seen)
 		if err != nil {
 			break
@@ -147,7 +146,7 @@ func (t *Terminal) apply(report wire.Report) wire.Seen {
 // isNews reports whether a change shows in a list of panes.
 func isNews(before, now Info) bool {
 	return !now.Since.Equal(before.Since) || now.Reading.Description != before.Reading.Description || now.ExitCode != nil ||
-		!slices.Equal(now.Tags, before.Tags) || now.Dir != before.Dir || Name(now) != Name(before)
+		!slices.Equal(now.Tags, before.Tags) || now.Dir != before.Dir || Name(now) != Name(before) || questionID(now) != questionID(before)
 }
 
 // killedCode is the exit code of a program that SIGKILL ended.

@@ -23,6 +23,7 @@ import "./landing.mjs";
 import "./terminal-keys.mjs";
 import "./terminal.mjs";
 import "./terminal-rows.mjs";
+import "./terminal-answers.mjs";
 import "./notifications.mjs";
 import "./import.mjs";
 import "./picture.mjs";

@@ -52,7 +52,7 @@ func terminalPane(t terminal.Info) api.Pane {
 			p.Description += ": " + t.Reason
 		}
 	} else if p.Agent != nil {
-		p.State, p.Description = string(t.Reading.Activity), t.Reading.Description
+		p.State, p.Description, p.Question = string(t.Reading.Activity), t.Reading.Description, t.Question
 	}
 	return p
 }
@@ -108,7 +108,7 @@ func rank(p api.Pane) int {
 		return 2
 	case p.Attention == api.Finished:
 		return 3
-	case p.State == string(agents.Idle) || p.State == api.PaneRunning:
+	case p.State == string(agents.Idle) || p.State == string(agents.Unknown) || p.State == api.PaneRunning:
 		return 4
 	case p.State == api.PaneExited:
 		return 5

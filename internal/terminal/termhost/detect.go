@@ -46,23 +46,34 @@ func (t *terminal) watchScreen() {
 	}
 }
 
-// detect reads the screen. If a change is held back, it returns when to look again.
+// detect reads the screen. If that may say more with no further output, it returns when to look again.
 func (t *terminal) detect(debouncer *settle.Debouncer, now time.Time) (retry time.Time) {
 	foreground, dir := t.pty.Foreground()
 	t.drawing.Lock()
-	view := t.screen.View()
-	view.Foreground = foreground
-	reading := t.registry.Read(view)
-	t.drawing.Unlock()
-
+	defer t.drawing.Unlock() // until the status has the question, lest it show one that has been answered
+	title, reading := t.readLocked(foreground)
 	send, retry := debouncer.Offer(now, reading)
 	t.status.edit(func(info *wire.Info) {
-		if info.Title = view.Title; dir != "" {
+		if info.Title = title; dir != "" {
 			info.Dir, info.Foreground = dir, wire.ShortCommand(foreground)
 		}
 		if send || retry.IsZero() { // a change, or only details such as the tokens
 			info.Reading = reading
 		}
+		info.Question = t.offer.current()
 	})
+	if retry.IsZero() { // otherwise it is the sooner
+		retry = t.offer.due()
+	}
 	return retry
+}
+
+// readLocked runs the detectors on the screen as it is now, and tells the offer.
+func (t *terminal) readLocked(foreground []string) (title string, _ agents.Reading) {
+	view := t.screen.View()
+	view.Foreground, view.Background = foreground, t.screen.Background
+	view.At, view.Typed, view.Resized = time.Now(), t.typed, t.resized
+	reading := t.registry.Read(view)
+	t.offer.see(view.At, reading.Question)
+	return view.Title, reading
 }

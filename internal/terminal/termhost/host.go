@@ -74,8 +74,9 @@ func (t *terminal) handlers() wire.Handlers {
 	wire.Watch.Handle(h, t.status.watch)
 	wire.View.Handle(h, t.view)
 	wire.Input.Handle(h, func(_ context.Context, keys wire.Text) (api.Empty, error) {
-		return api.Empty{}, t.typeKeys([]byte(keys.Data))
+		return api.Empty{}, t.typeByHand([]byte(keys.Data))
 	})
+	wire.Answer.Handle(h, t.answer)
 	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) {
 		if t.exited() { // its viewers leave one by one, and nothing would paint its last screen again
 			return 0, wire.ErrExited

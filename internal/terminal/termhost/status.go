@@ -36,7 +36,7 @@ func (s *status) current() (wire.Report, <-chan struct{}) {
 	if r := report.Info.Reading; r.Agent != "" {
 		report.Info.Agent = &api.DetectedAgent{
 			Type: r.Agent, State: string(r.Activity), Description: r.Description, Confidence: r.Confidence,
-			Rule: r.Rule, Model: r.Model, Version: r.Version, ContextPercent: r.ContextPercent,
+			Rule: r.Rule, Model: r.Model, Version: r.Version, ContextPercent: r.ContextPercent, Question: report.Info.Question,
 		}
 	}
 	return report, s.revised

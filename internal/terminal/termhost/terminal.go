@@ -35,9 +35,11 @@ type terminal struct {
 	tasks    sync.WaitGroup
 	recorded chan struct{} // closed once all the output is in the buffer
 
-	drawing  sync.Mutex // guards the fields below, and keeps the buffer in step with the screen; taken before the status's lock
-	screen   *screen.Screen
-	registry *agents.Registry
+	drawing        sync.Mutex // guards the fields below, and keeps the buffer in step with the screen; taken before the status's lock
+	screen         *screen.Screen
+	registry       *agents.Registry
+	offer          offer
+	typed, resized time.Time // when a person last did that
 }
 
 func start(setup wire.Setup) (*terminal, error) {
@@ -138,6 +140,7 @@ func (t *terminal) resize(cols, rows int) (revision int64, err error) {
 			return 0, wire.ErrExited
 		}
 		t.screen.Resize(cols, rows)
+		t.resized = time.Now()
 		t.buffer.add(event{cols: cols, rows: rows})
 	}
 	return t.status.edit(func(info *wire.Info) { info.Cols, info.Rows = cols, rows }), nil

@@ -43,6 +43,8 @@ const (
 	View Method[int64, Output] = "view"
 	// Input types keys, without waiting for the program to read them.
 	Input Method[Text, api.Empty] = "input"
+	// Answer picks a choice of the question on the screen.
+	Answer Method[api.AnswerTerminalParams, int64] = "answer"
 	// Resize changes the size.
 	Resize Method[Size, int64] = "resize"
 	// Tag replaces the tags.
@@ -73,10 +75,11 @@ type Setup struct {
 type Info struct {
 	api.Terminal
 	Reading  agents.Reading
-	Since    time.Time      // when its agent or activity last changed, or its program exited
-	Previous agents.Reading // what it was before that
-	Notified time.Time      // the last Since that a notifier has dealt with
-	Reason   string         // why Bridge ended the program unasked, if it did, as a clause
+	Question *api.TerminalQuestion // that can be answered now, if Reading has an agent
+	Since    time.Time             // when its agent or activity last changed, or its program exited
+	Previous agents.Reading        // what it was before that
+	Notified time.Time             // the last Since that a notifier has dealt with
+	Reason   string                // why Bridge ended the program unasked, if it did, as a clause
 
 	Number       int    // from 1, among the terminals that began with the same program
 	Foreground   string // the [ShortCommand] of the process in the foreground, while the program runs

@@ -318,6 +318,10 @@ export interface Methods {
     params: SummarizePaneParams;
     result: Summary;
   };
+  "_bridge/terminal/answer": {
+    params: AnswerTerminalParams;
+    result: Empty;
+  };
   /** AttachTerminal answers, and then sends _bridge/terminal/output until the program exits or the client detaches. */
   "_bridge/terminal/attach": {
     params: AttachTerminalParams;
@@ -613,6 +617,14 @@ export interface AnswerResult {
   taken: boolean;
 }
 
+/** AnswerTerminalParams names a question, and the choice to pick. */
+export interface AnswerTerminalParams {
+  terminalId: string;
+  questionId: string;
+  /** its place among the choices, from 0 */
+  choice: number | null;
+}
+
 /** An Approval is the timeline's record of a request for permission. */
 export interface Approval {
   id: string;
@@ -846,6 +858,8 @@ export interface DetectedAgent {
   model?: string;
   version?: string;
   contextPercent?: number;
+  /** Question is set while one can be answered with _bridge/terminal/answer. */
+  question?: TerminalQuestion;
 }
 
 /** A Device is a paired device as a list shows it. */
@@ -1773,6 +1787,7 @@ export interface Pane {
   tags: string[];
   cwd: string;
   exit_code?: number;
+  question?: TerminalQuestion;
   attention?: Attention;
   outcome?: StopReason;
   unseen?: boolean;
@@ -2409,6 +2424,13 @@ export interface Terminal {
   agent: DetectedAgent | null;
 }
 
+/** A TerminalChoice is one answer to a question in a terminal. */
+export interface TerminalChoice {
+  label: string;
+  detail?: string;
+  needsTerminal?: boolean;
+}
+
 /** TerminalInputParams holds keys to type. */
 export interface TerminalInputParams {
   terminalId: string;
@@ -2429,6 +2451,15 @@ export interface TerminalOutputParams {
   exitCode?: number;
   /** why Bridge ended the program, if it did. The data says so too */
   reason?: string;
+}
+
+/** A TerminalQuestion is a question with choices, read from a terminal's screen. */
+export interface TerminalQuestion {
+  questionId: string;
+  text: string;
+  subject?: string;
+  partial?: boolean;
+  choices: TerminalChoice[];
 }
 
 /** A TerminalRef names the terminal that a request is about. */

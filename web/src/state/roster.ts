@@ -1,6 +1,6 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { type Stop, stopAll } from "../browser/events.ts";
-import type { Attention, Filter, ListedSession, Pane, PaneKind, StopReason, Worktree } from "../net/api.gen.ts";
+import type { Attention, Filter, ListedSession, Pane, PaneKind, StopReason, TerminalQuestion, Worktree } from "../net/api.gen.ts";
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { distinctNames, projectPath } from "../text/place.ts";
@@ -27,6 +27,7 @@ export interface RosterItem {
   unseen?: boolean;
   held?: number;
   archived?: boolean;
+  question?: TerminalQuestion;
   /** Of a terminal whose program has exited. */
   exitCode?: number;
   /** It was started, and nothing was ever done with it. */
@@ -52,7 +53,7 @@ function fromSession({ sessionId, title, cwd, updatedAt, _meta }: ListedSession)
   };
 }
 
-function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since, exit_code }: Pane): RosterItem {
+function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since, exit_code, question }: Pane): RosterItem {
   return {
     kind: "terminal",
     id: pane_id,
@@ -64,6 +65,7 @@ function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since, exi
     tags: tags ?? [],
     at: since,
     exitCode: exit_code ?? undefined,
+    question: question ?? undefined,
   };
 }
 

@@ -16,6 +16,7 @@ import { editing } from "./Details.tsx";
 import { Name } from "./Name.tsx";
 import { Place } from "./Place.tsx";
 import { State } from "./State.tsx";
+import { TerminalQuestion } from "./TerminalQuestion.tsx";
 import { useComputer } from "./useComputer.ts";
 
 /** A few screens of sessions. */
@@ -39,7 +40,7 @@ function closeDrawer(): void {
 
 function RosterRow({ item }: { item: RosterItem }): VNode {
   const computer = useComputer();
-  const { kind, id, title } = item;
+  const { kind, id, title, question } = item;
   return (
     <li class={isNews(attentionOf(item)) ? "place news" : "place"}>
       <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined} onClick={closeDrawer}>
@@ -63,6 +64,9 @@ function RosterRow({ item }: { item: RosterItem }): VNode {
           editing.value = { computer, subject: item };
         }}
       />
+      {question && (
+        <TerminalQuestion key={question.questionId} terminalId={id} question={question} onOpen={closeDrawer} />
+      )}
     </li>
   );
 }
