@@ -27,7 +27,7 @@ var gemini = sync.OnceValue(func() *Detector {
 			footer:   regexp.MustCompile(`^▀{4}|^ workspace|sandbox`),
 			chrome:   regexp.MustCompile(`^(?:▄{4}|▀{4}|─{4})|^ +\? for shortcuts|Shift\+Tab|Ctrl\+Y|^ ?Press Ctrl\+O|^[a-z ]*response$`),
 			entry:    regexp.MustCompile(`^(?: ?[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏✦ℹ✕>] |╭|  [✓✗x] )`),
-			own:      regexp.MustCompile(`sandbox`),
+			own:      regexp.MustCompile(`sandbox|^\S+$`), // a resize may leave the end of a wider footer
 		},
 		menus: menus{
 			cursor: "●",
@@ -55,7 +55,7 @@ var gemini = sync.OnceValue(func() *Detector {
 			{"title-action", 90, AwaitingConfirmation, when(in(title, `\A✋`))},
 			{"title-ready", 80, Idle, when(in(title, `\A◇`))},
 			{"call-running", 66, ToolUse, when(in(previous, `│ [⊶⊷] +(?P<what>[^│\n]*)`), in(latest, geminiStatus))},
-			{"streaming", 62, Generating, when(in(previous, `\A✦ `), in(latest, geminiStatus))},
+			{"streaming", 62, Generating, when(in(previous, `\A(?:✦ |  (?:[^✓✗x]|x\S))`), in(latest, geminiStatus))}, // its start may have scrolled away
 			{"status", 60, Processing, when(in(latest, geminiStatus))},
 			{"title-call", 42, ToolUse, when(in(title, geminiBusy), in(latest, `│ [⊶⊷] +(?P<what>[^│\n]*)`))},
 			{"title-busy", 40, Processing, when(in(title, geminiBusy))},

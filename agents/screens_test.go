@@ -38,6 +38,8 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"a menu quoted in the pager", "✳ Claude Code", "● Do you want to proceed?\n  ❯ 1. Yes\n────\n  Showing detailed transcript · ctrl+o", "claude/nothing-else", ""},
 		{"a menu under a shell's prompt", "", "$ codex\n  You are running Codex in /work\n› 1. Yes\n  2. No\n  Press enter to continue", "codex/menu", "You are running Codex in /work"},
 		{"what a resize leaves of the footer", "", geminiPrompt + "\n /work    no sandbox\ngemini-3.8-flash", "gemini/prompt", ""},
+		{"what a resize leaves of a wider footer", "", "▄▄▄▄\n >   Type your message or @path\n /work  no sandbox …\ngemini-3.8-flash", "gemini/prompt", ""},
+		{"an answer whose start has scrolled away", "", "  and so on\n ⠹ Thinking... (esc to cancel, 4s)" + geminiPrompt, "gemini/streaming", "Thinking..."},
 		{"fish's prompt", "✳ Claude Code", claudePrompt + "\nme@desk ~/app (main)> ", "", ""},
 		{"a prompt of two lines", "", codexBox + codexPrompt + "\n┌──(me㉿desk)-[~]\n└─$ ", "", ""},
 		{"a pager", "", "OpenAI Codex\nREADME (END)", "", ""},
