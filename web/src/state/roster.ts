@@ -1,6 +1,15 @@
 import { computed, effect, signal, untracked } from "@preact/signals";
 import { type Stop, stopAll } from "../browser/events.ts";
-import type { Attention, Filter, ListedSession, Pane, PaneKind, StopReason, TerminalQuestion, Worktree } from "../net/api.gen.ts";
+import type {
+  Attention,
+  Filter,
+  ListedSession,
+  Pane,
+  PaneKind,
+  StopReason,
+  TerminalQuestion,
+  Worktree,
+} from "../net/api.gen.ts";
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { distinctNames, projectPath } from "../text/place.ts";

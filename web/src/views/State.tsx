@@ -45,7 +45,8 @@ export function State({ item }: { item: RosterItem }): VNode | null {
   if (connection.outOfReach.value) return null;
   if (item.kind === "session" && item.state === "idle") return <Outcome item={item} />;
   if (attentionOf(item) === "waiting") return <Mark look="waiting" text="Needs you" />;
-  if (item.kind === "terminal" && (item.state === "running" || item.state === "unknown")) return <span class="state">Running</span>;
+  if (item.kind === "terminal" && (item.state === "running" || item.state === "unknown"))
+    return <span class="state">Running</span>;
   if (item.state === "exited")
     return <span class={item.exitCode ? "state failed" : "state"}>Exited ({item.exitCode})</span>;
   const busy = item.state !== "idle";
