@@ -96,7 +96,7 @@ func (r *remote) reportWindow() {
 // takeSize gives the terminal this window's size. The first time it does so even if
 // the terminal has it, which may be because another viewer's window is alike.
 func (r *remote) takeSize() {
-	if window := r.session.window(); window != (size{}) && !(r.tookSize && r.session.fits()) {
+	if window := r.session.window(); window != (size{}) && (!r.tookSize || !r.session.fits()) {
 		_, _ = api.ResizeTerminal.Call(r.ctx, r.client, api.ResizeTerminalParams{TerminalRef: r.ref, Cols: window.cols, Rows: window.rows})
 		r.tookSize = true
 	}
