@@ -77,6 +77,7 @@ done; printf '\033[?1049l'; exit 7
 	d := b.desk().types("echo one; echo two\n").shows("two\ndesk>")
 	d.types("MINE=yes $B run ./app\n").shows("row 5;1 mine=yes token=.").shows("one\ntwo")
 	d.types("a").shows("key a").types("\x03").shows("interrupted")
+	d.types("b").shows("key b") // bash can miss a signal that comes during a trap
 	must(t, d.pty.Resize(60, 18))
 	d.shows("size 18 60").types("f").shows("full screen")
 

@@ -16,8 +16,8 @@ var privateModes = regexp.MustCompile(`\x1b\[\?([\d;]+)([hl])`)
 // keyModes say how arrow keys and a paste are sent. The window must have them before the first key takes the size.
 var keyModes = []string{"1", "2004"}
 
-// A mirror emulates a terminal whose size is not the window's, and draws as much of its
-// text as fits. Passed through, the program's output would wrap and move in the wrong places.
+// A mirror emulates a terminal whose size is not the window's, and draws as much of it
+// as fits. Passed through, the program's output would wrap and move in the wrong places.
 type mirror struct {
 	screen    *screen.Screen
 	whole     bool // it began with a fresh screen. Otherwise it is not worth drawing
@@ -66,7 +66,7 @@ func (m *mirror) draw(window size) string {
 
 // rows returns the last lines of text that fit in the window, above a line that says why.
 func (m *mirror) rows(window size) []string {
-	lines := m.screen.View().Lines
+	lines := m.screen.StyledRows()
 	for len(lines) > 0 && lines[len(lines)-1] == "" {
 		lines = lines[:len(lines)-1]
 	}

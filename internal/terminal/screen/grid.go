@@ -17,6 +17,7 @@ type grid struct {
 	top, bottom int         // the first row that scrolls, and the one after the last
 	past        *scrollback // nil on the alternate screen
 	saved       savedCursor
+	keyFlags    []int
 }
 
 func newGrid(cols, rows int, past *scrollback) *grid {
@@ -166,6 +167,6 @@ func (g *grid) cropped(cols, rows int) *grid {
 		next.rows[y].cut(cols)
 	}
 	next.moveTo(g.x, g.y)
-	next.saved = g.saved
+	next.saved, next.keyFlags = g.saved, g.keyFlags
 	return next
 }

@@ -41,7 +41,7 @@ func (s *Screen) restoreCursor() {
 
 // reset starts again on a blank grid, with every mode at its default.
 func (s *Screen) reset(primary *grid) {
-	s.grid, s.primary, s.modes = primary, primary, map[int]bool{}
+	s.grid, s.primary, s.modes, s.otherKeys = primary, primary, map[int]bool{}, 0
 	for x := range s.tabStops {
 		s.tabStops[x] = x%8 == 0
 	}

@@ -57,6 +57,7 @@ func (g *grid) reflowed(cols, rows int) *grid {
 		}
 	}
 	next := f.grid
+	next.keyFlags = g.keyFlags
 	if next.position = f.cursor; f.cursor.y < 0 { // more than a screen of text follows it
 		next.position = position{}
 	}

@@ -28,7 +28,7 @@ func (s *Screen) Restore() string {
 	return string(out)
 }
 
-// appendRows paints the rows from the cursor's line on.
+// appendRows paints the rows from the cursor's line on, and sets the keyboard's flags.
 func (g *grid) appendRows(out []byte) []byte {
 	for y, r := range g.rows {
 		if y > 0 && !g.wrapsInto(y) {
@@ -36,7 +36,7 @@ func (g *grid) appendRows(out []byte) []byte {
 		}
 		out = r.appendStyled(out, g.cols)
 	}
-	return out
+	return g.appendKeyFlags(out)
 }
 
 // wrapsInto reports whether a terminal would wrap by itself to the start of row y.
@@ -88,6 +88,9 @@ func (s *Screen) appendModes(out []byte) []byte {
 		} else if !on && byDefault {
 			out = fmt.Appendf(out, "\x1b[?%dl", mode)
 		}
+	}
+	if s.otherKeys != 0 {
+		out = fmt.Appendf(out, "\x1b[>4;%dm", s.otherKeys)
 	}
 	if s.inserting {
 		out = append(out, "\x1b[4h"...)

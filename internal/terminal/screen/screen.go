@@ -41,6 +41,7 @@ type Screen struct {
 
 	drawing
 	inserting     bool
+	otherKeys     int          // the level of modifyOtherKeys
 	modes         map[int]bool // of restoredModes
 	tabStops      [MaxCols]bool
 	title, report string
@@ -108,6 +109,15 @@ func (s *Screen) View() agents.Screen {
 		rows[y] = string(bytes.TrimRight(row, " "))
 	}
 	return agents.Screen{Lines: rows, Title: s.title, Report: s.report}
+}
+
+// StyledRows returns the rows that show, each with the sequences for its colours.
+func (s *Screen) StyledRows() []string {
+	rows := make([]string, len(s.grid.rows))
+	for y, r := range s.grid.rows {
+		rows[y] = string(r.appendStyled(nil, s.grid.cols))
+	}
+	return rows
 }
 
 // Lines returns the scrollback and then the screen as text, without the blank

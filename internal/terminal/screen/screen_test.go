@@ -124,6 +124,15 @@ func TestRestoreBringsAnotherTerminalToTheSameState(t *testing.T) {
 	}
 }
 
+func TestAViewerIsAskedForTheKeyCodesThatTheProgramWants(t *testing.T) {
+	s := written(4, "\x1b[>1u\x1b[>7u\x1b[<u\x1b[>4;2m\x1b[?1049h\x1b[=5u")
+	s.Resize(30, 5)
+	primary, alternate, _ := strings.Cut(s.Restore(), "\x1b[?1049h")
+	if !strings.Contains(primary, "\x1b[>1u") || strings.Contains(primary, "\x1b[>7u") || !strings.Contains(alternate, "\x1b[>5u") || !strings.Contains(alternate, "\x1b[>4;2m") {
+		t.Errorf("the viewer gets %q, and on the alternate screen %q", primary, alternate)
+	}
+}
+
 func FuzzScreen(f *testing.F) {
 	for _, seed := range []string{
 		"plain\r\n漢字e\u0301", "\x1b[999999999999999999999b", "x\x1b[2147483647b\x1b[99999999@\x1b[99999999L", "\x1b[1;999r\x1b[S\n\n\n\x1bM", "\x1b]0;\xe2\x9c",

@@ -54,6 +54,7 @@ func (s *Screen) controlSequence(q *sequence) {
 			s.setMode(q.prefix, p.value, q.final == 'h')
 		}
 	case q.prefix != 0:
+		s.setKeyboard(q)
 	case q.final == 'm':
 		s.pen.apply(q.params)
 	default:
