@@ -88,6 +88,7 @@ demo: build $(MODULES)
 bench: build $(MODULES) $(PAGE)
 	scripts/need websocketd:websocketd tmux:tmux chromium:chromium
 	go run ./bench $(ARGS)
+	go test -count=1 -v -run Accuracy ./agents
 	go test -run NONE -bench . -timeout 30m ./history
 	node web/bench/main.mjs
 

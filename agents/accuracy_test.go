@@ -28,11 +28,6 @@ type span struct {
 	Agent, State string
 }
 
-// hidden reports whether a version's screen does not show a state.
-func hidden(recording, state string) bool {
-	return state == "generating" && strings.HasPrefix(recording, "claude-2.1.14")
-}
-
 func coarse(state string) string {
 	if agents.Activity(state).Busy() {
 		return "busy"
@@ -41,7 +36,7 @@ func coarse(state string) string {
 }
 
 // A score counts samples, of which there are 100 in a second.
-type score struct{ all, agent, coarse, exact, shown, shownCoarse, shownExact float64 }
+type score struct{ all, agent, coarse, exact float64 }
 
 // Each directory of testdata is one set of recordings, which docs/detection.md describes.
 // The race detector would make this take minutes, and it has no concurrency to check.
@@ -55,10 +50,10 @@ func TestAccuracyOverTheRecordings(t *testing.T) {
 			for _, path := range casts {
 				s.add(t, strings.TrimSuffix(path, ".cast.gz"))
 			}
-			t.Logf("%d recordings, %.0f s: agent %.1f%%, coarse %.1f%%, exact %.1f%%; where it shows, coarse %.1f%%, exact %.1f%%", len(casts),
-				s.all/100, 100*s.agent/s.all, 100*s.coarse/s.all, 100*s.exact/s.all, 100*s.shownCoarse/s.shown, 100*s.shownExact/s.shown)
-			if s.all == 0 || s.coarse/s.all < 0.98 || s.shownExact/s.shown < 0.9 {
-				t.Error("want the coarse state 98% of the time, and the exact one 90% where it shows")
+			t.Logf("%s: %d recordings, %.0f s: agent %.1f%%, coarse state %.1f%%, exact state %.1f%%",
+				filepath.Base(set), len(casts), s.all/100, 100*s.agent/s.all, 100*s.coarse/s.all, 100*s.exact/s.all)
+			if s.all == 0 || s.coarse/s.all < 0.99 || s.exact/s.all < 0.97 {
+				t.Error("want the coarse state 99% of the time, and the exact one 97%; -misread lists the errors")
 			}
 		})
 	}
@@ -79,9 +74,6 @@ func (s *score) add(t *testing.T, path string) {
 			exact := agent && (want.Agent == "" || string(got.Activity) == want.State)
 			rough := exact || agent && coarse(string(got.Activity)) == coarse(want.State)
 			s.all, s.agent, s.coarse, s.exact = s.all+1, s.agent+one(agent), s.coarse+one(rough), s.exact+one(exact)
-			if !hidden(name, want.State) {
-				s.shown, s.shownCoarse, s.shownExact = s.shown+1, s.shownCoarse+one(rough), s.shownExact+one(exact)
-			}
 			if !exact {
 				wrong[got.Rule]++
 			}

@@ -70,7 +70,7 @@ var claude = sync.OnceValue(func() *Detector {
 			{"about-to-ask", 91, AwaitingConfirmation, when(in(latest, `\n  Waiting for permission…\z`))},
 			{"yes-or-no", 88, AwaitingConfirmation, when(in(dialog, yesOrNo))},
 			{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Allow\?|Proceed\?|Press Enter)[^\n]*)\z`))},
-			{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`))},
+			{"reported-idle", 80, Idle, when(in(report, `state=(?:idle|done|error).*app=claude`), noDialog)},
 			// A call that has ended looks the same until the next entry comes, except that a long one loses its clock.
 			{"call-timed", 69, ToolUse, when(in(previous, claudeCall), in(previous, `·\s+(?:\d+m\s+)?\d+s\n +⎿`), in(latest, claudeStatus))},
 			{"call-ended", 67, Processing, when(in(lastRule, `call-(?:timed|ended)`), in(previous, `⎿[ \x{a0}]+\$ `), in(latest, claudeStatus))},

@@ -74,7 +74,7 @@ var codex = sync.OnceValue(func() *Detector {
 			{"reported-blocked", 89, AwaitingConfirmation, when(in(report, `state=blocked.*app=codex`))},
 			{"yes-or-no", 88, AwaitingConfirmation, when(in(whole, yesOrNo), in(footer, `\A\z|\[[Yy]/[Nn]\]\W*\z`))},
 			{"confirm", 87, AwaitingConfirmation, when(in(dialog, `(?:\A|\n)(?P<what>[^\n]*(?:Continue\?|\bconfirm\b)[^\n]*)\z`))},
-			{"reported-idle", 81, Idle, when(in(report, `state=(?:idle|done|error).*app=codex`))},
+			{"reported-idle", 81, Idle, when(in(report, `state=(?:idle|done|error).*app=codex`), noDialog)},
 			{"turn-over", 80, Idle, when(in(latest, `\n  Worked for \d[^\n]*\z`), in(title, `\A(?:[^\x{2800}-\x{28ff}]|\z)`))},
 			{"command-running", 66, ToolUse, when(in(latest, codexStatus), in(latest, `\A[^\n]*\) · \d+ back`))},
 			{"command-entry", 65, ToolUse, when(in(previous, codexCall), in(previous, `\A`+codexCommand), in(latest, codexStatus))},

@@ -44,6 +44,9 @@ type test struct {
 
 func in(r region, pattern string) test { return test{r, regexp.MustCompile(pattern)} }
 
+// noDialog matches while nothing takes the composer's place. A program calls itself idle behind its settings too.
+var noDialog = in(dialog, `\A\z`)
+
 // A sign shows that an agent is present. It matches if all its tests do.
 type sign struct {
 	confidence int
@@ -54,7 +57,7 @@ type sign struct {
 // decides, and its group named "what" is the description. No two rules of a
 // detector may share a priority. The ranges in use are:
 //
-//	87 to 95  questions to a person
+//	87 to 96  questions to a person
 //	86        the engine's rule for a start-up dialog
 //	80, 81    the program's own report that it is idle
 //	48 to 69  what kind of work it is doing

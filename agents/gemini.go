@@ -49,11 +49,12 @@ var gemini = sync.OnceValue(func() *Detector {
 		},
 		exits: when(in(dialog, `(?m)^│ +(?:Agent powering down|To resume this session: gemini)`)),
 		rules: []rule{
+			{"restarting", 96, Unknown, when(in(words, `Don't trust Gemini CLI is restarting`))}, // the answered dialog stays meanwhile
 			{"permission", 95, AwaitingConfirmation, when(in(dialog, `(?s).*│ (?P<what>(?:Allow execution|Apply this|Do you (?:want|trust))[^?]*\?).*│ +● \d\. [^╰]*╰[─╯]*(?:\n[^\n]*){0,3}\z`))},
 			// During the trust dialog the title says Ready.
 			{"menu", 92, AwaitingConfirmation, when(in(dialog, `(?s)│ +● +\d\. [^╰]*╰[─╯]*(?:\n[^\n]*){0,3}\z`))},
 			{"title-action", 90, AwaitingConfirmation, when(in(title, `\A✋`))},
-			{"title-ready", 80, Idle, when(in(title, `\A◇`))},
+			{"title-ready", 80, Idle, when(in(title, `\A◇`), noDialog)},
 			{"call-running", 66, ToolUse, when(in(previous, `│ [⊶⊷] +(?P<what>[^│\n]*)`), in(latest, geminiStatus))},
 			{"streaming", 62, Generating, when(in(previous, `\A(?:✦ |  (?:[^✓✗x]|x\S))`), in(latest, geminiStatus))}, // its start may have scrolled away
 			{"status", 60, Processing, when(in(latest, geminiStatus))},

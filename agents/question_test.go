@@ -13,14 +13,14 @@ func describeQuestion(q *Question) string {
 	if q == nil {
 		return "none"
 	}
-	text := fmt.Sprintf("%s {%s}", q.Text, q.Subject)
+	parts := []string{q.Text, "{" + q.Subject + "}"}
 	if q.Partial {
-		text += " partial"
+		parts = append(parts, "partial")
 	}
 	for _, c := range q.Choices {
-		text += fmt.Sprintf(" [%s|%s|%s]", c.Label, c.Detail, keyNames.Replace(strings.Join(c.Keys, "")))
+		parts = append(parts, fmt.Sprintf("[%s|%s|%s]", c.Label, c.Detail, keyNames.Replace(strings.Join(c.Keys, ""))))
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 func TestAQuestionCarriesItsSubjectChoicesAndKeys(t *testing.T) {

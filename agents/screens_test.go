@@ -40,6 +40,8 @@ func TestTheRuleThatDecides(t *testing.T) {
 		{"what a resize leaves of the footer", "", geminiPrompt + "\n /work    no sandbox\ngemini-3.8-flash", "gemini/prompt", ""},
 		{"what a resize leaves of a wider footer", "", "▄▄▄▄\n >   Type your message or @path\n /work  no sandbox …\ngemini-3.8-flash", "gemini/prompt", ""},
 		{"an answer whose start has scrolled away", "", "  and so on\n ⠹ Thinking... (esc to cancel, 4s)" + geminiPrompt, "gemini/streaming", "Thinking..."},
+		{"settings, behind which it is ready", "◇  Ready (app)", "╭────╮\n│ Settings │\n╰────╯", "gemini/nothing-else", ""},
+		{"a dialog that has been answered", "◇  Ready (app)", "│ ● 1. Trust folder │\n│   2. Don't trust │\n╰────╯\n Gemini CLI is restarting to apply", "gemini/restarting", ""},
 		{"fish's prompt", "✳ Claude Code", claudePrompt + "\nme@desk ~/app (main)> ", "", ""},
 		{"a prompt of two lines", "", codexBox + codexPrompt + "\n┌──(me㉿desk)-[~]\n└─$ ", "", ""},
 		{"a pager", "", "OpenAI Codex\nREADME (END)", "", ""},

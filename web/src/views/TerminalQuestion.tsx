@@ -14,6 +14,9 @@ interface Props {
   onOpen: () => void;
 }
 
+/** An answered question leaves the list, and another terminal's may slide under the finger. */
+let lastAnswerAt = -Infinity;
+
 function Label({ choice }: { choice: TerminalChoice }): VNode {
   return (
     <span>
@@ -34,6 +37,8 @@ export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode
     return () => clearTimeout(timer);
   }, []);
   const answer = (choice: number) => {
+    if (performance.now() - lastAnswerAt < DOUBLE_TAP_MS) return;
+    lastAnswerAt = performance.now();
     setStage("answered");
     connection.call("_bridge/terminal/answer", { terminalId, questionId, choice }).catch((error) => {
       report(error);
@@ -62,7 +67,7 @@ export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode
             type="button"
             class="button"
             disabled={stage !== "open" || connection.outOfReach.value}
-            onClick={(event) => event.detail < 2 && answer(index)}
+            onClick={() => answer(index)}
           >
             <Label choice={choice} />
           </button>
