@@ -48,7 +48,14 @@ type installation interface {
 	Examine(context.Context) []checkup.Finding
 }
 
-func (a agent) name() string { return a.modes[0].Agent }
+// name returns what people call the agent. A known ACP agent's stored name is that of its table.
+func (a agent) name() string {
+	first := a.modes[0]
+	if knownACPAgents[first.Mode.ID] != nil {
+		return first.Mode.Name
+	}
+	return first.Agent
+}
 
 func (a agent) serves(mode string) bool {
 	return slices.ContainsFunc(a.modes, func(p session.Provider) bool { return p.Mode.ID == mode })

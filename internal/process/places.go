@@ -15,7 +15,7 @@ import (
 // personal is where installers put programs below a home directory. A star
 // stands for a version of Node.js.
 var personal = slices.Concat([]string{
-	".local/bin", "bin", ".claude/local", ".npm-global/bin", ".npm-packages/bin", ".volta/bin", ".bun/bin", ".yarn/bin",
+	".local/bin", "bin", ".claude/local", ".opencode/bin", ".npm-global/bin", ".npm-packages/bin", ".volta/bin", ".bun/bin", ".yarn/bin",
 	".nvm/versions/node/*/bin", ".config/nvm/versions/node/*/bin", ".local/share/fnm/node-versions/*/installation/bin",
 	".local/share/mise/installs/node/*/bin", ".local/share/mise/shims", ".asdf/installs/nodejs/*/bin",
 	".nix-profile/bin", ".cargo/bin", "go/bin",

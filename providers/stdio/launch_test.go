@@ -71,6 +71,16 @@ func TestOpenCodesInlineConfigIsLeftAloneWithANotice(t *testing.T) {
 	}
 }
 
+func TestOpenCodesPortGetsANewPassword(t *testing.T) {
+	password := func() string {
+		l, _ := prepared(t, OpenCode(nil, []string{}), true, nil)
+		return l.program.Getenv("OPENCODE_SERVER_PASSWORD")
+	}
+	if first := password(); len(first) < 20 || first == password() {
+		t.Errorf("the password is %q", first)
+	}
+}
+
 func TestQwensSystemDefaultsAreKept(t *testing.T) {
 	const variable = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
 	path := filepath.Join(t.TempDir(), "defaults.json")

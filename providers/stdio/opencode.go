@@ -1,6 +1,8 @@
 package stdio
 
 import (
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -39,6 +41,10 @@ func prepareOpenCode(l *launch) error {
 	if path := l.untrusted(openCodePlugins, "plugin", "plugins"); path != "" { // which it loads despite the switch below
 		return l.refuse(path)
 	}
+	// It also serves its whole API on loopback, to anyone unless there is a password.
+	const password = "OPENCODE_SERVER_PASSWORD"
+	l.program = l.program.WithEnv(password + "=" + cmp.Or(l.program.Getenv(password), rand.Text()))
+
 	// The last rule that matches wins, and OpenCode puts first those that "tools" names too.
 	rules, first := maps.Clone(openCodeRules), map[string]bool{}
 	for _, server := range l.spec.MCPServers {
