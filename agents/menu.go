@@ -168,7 +168,7 @@ func (m menus) numberedList(lines []string, cursor, width int) *menu {
 	}
 	inside := func(i int) bool {
 		if m.flush {
-			return unwrap(lines[i]) != ""
+			return unwrap(lines[i]) != "" || i+1 < len(lines) && numberAt(i+1) > 1 // a full line may wrap into an empty one
 		}
 		return indent(lines[i]) > column || unwrap(lines[i]) == ""
 	}

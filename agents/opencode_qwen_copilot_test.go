@@ -16,7 +16,7 @@ const (
 
 	copilotBox     = "\n /work\n────────\n❯\n────────"
 	copilotWorking = copilotBox + "\n ● Working · 147 B esc esc interrupt   small"
-	copilotChoices = "\n│ ❯ 1. Yes │\n│  2. Yes, and don't ask again for `sh` │\n│  in this directory │\n│   3. No, and tell Copilot what to do │\n" +
+	copilotChoices = "\n│ ❯ 1. Yes │\n│  2. Yes, and don't ask again for `sh` │\n│  in this directory │\n│  │\n│   3. No, and tell Copilot what to do │\n" +
 		"│   differently (Esc to stop) │\n│  │\n│ ↑/↓ to navigate · enter to select · │\n│ esc to cancel │\n╰────╯"
 )
 
@@ -43,6 +43,7 @@ func TestTheRulesOfOpenCodeQwenAndCopilot(t *testing.T) {
 
 		{"the prompt that Gemini has too", "  ◆︎ Do you want to proceed?\n     1. Yes" + qwenPrompt, "qwen/footer-idle", ""},
 		{"a status that overflows", "  > Go" + qwenWorking, "qwen/status", ""},
+		{"a status with no room for a space", "  ◆︎ I see\n  ⠹Walking on the keyboar… (5s · esc to\n        cancel)" + qwenPrompt, "qwen/streaming", ""},
 		{"an answer beside a scroll bar", "    and so on   █\n               █" + qwenWorking, "qwen/streaming", ""},
 		{"a command", "  ⊷ Shell make   3s │\n    ok        █" + qwenWorking, "qwen/call-running", "Shell make"},
 		{"a list of providers", "  │ Connect a Provider │\n  │ › Alibaba ModelStudio │\n  │   Official setup │\n  │ https://qwenlm.github.io/qwen-code-docs │\n  └────┘", "qwen/start-up", ""},

@@ -7,7 +7,7 @@ import (
 
 const (
 	// qwenStatus matches the busy line. Its text is a joke, and says nothing of the work.
-	qwenStatus = `\A  ` + spinner + ` (?s:.*)esc to cancel`
+	qwenStatus = `\A  ` + spinner
 	qwenAsks   = `\n  ` + spinner + ` Waiting for user[^\n]*(?:\n[^\n]*)?\z`
 	qwenBanner = `│ >_ Qwen Code \(v(?P<version>[\d.]+)`
 )
@@ -24,7 +24,7 @@ var qwen = sync.OnceValue(func() *Detector {
 			composer:  regexp.MustCompile(`\A─{4}[^\n]*\n[>!*](?: |$)`),
 			footer:    regexp.MustCompile(`^─{4}`),
 			chrome:    regexp.MustCompile(`^─{4}|^Press ctrl-s|^.{0,2}…$`), // the busy line may overflow by a letter or two
-			entry:     regexp.MustCompile(`^  (?:[>◆●∵∴✓✕x?⊶⊷-]\x{fe0e}?|` + spinner + `)(?: |$)`),
+			entry:     regexp.MustCompile(`^  (?:[>◆●∵∴✓✕x?⊶⊷-]\x{fe0e}?(?: |$)|` + spinner + `)`),
 			scrollBar: regexp.MustCompile(`(?:^| )[│█]$`),
 		},
 		menus: menus{
