@@ -32,7 +32,6 @@ async function newContext(full) {
   const context = await (full ? fullBrowser : browser).newContext({
     ...devices[WEB_DEVICE],
     colorScheme: OWN_THEME,
-    permissions: ["clipboard-write"], // which Chromium gives every page, and its shell none
     reducedMotion: "reduce",
   });
   context.setDefaultTimeout(60_000);
@@ -62,6 +61,7 @@ export function scenario(name, run, { full = false, stranger = full, themes = [O
       await page.close();
     }
     const context = stranger ? await newContext(full) : paired;
+    await context.grantPermissions(["clipboard-write"]); // which Chromium gives every page, and its shell none
     const page = await context.newPage();
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
