@@ -28,6 +28,8 @@ export class Attachment {
   /** The window's earlier sizes, which output that is on its way may still have. */
   #earlier: Size[] = [];
   #resizeTimer: number | undefined;
+  /** The width of the latest output. */
+  #cols: number | undefined;
   #reports = "";
 
   constructor(connection: Connection, terminalId: string, window: Size) {
@@ -40,9 +42,7 @@ export class Attachment {
     return stopAll(
       this.#connection.on("_bridge/terminal/output", (output) => {
         if (output.terminalId !== this.#ref.terminalId) return;
-        const { cols, rows, exitCode } = output;
-        if (cols && rows) this.#noteSize({ cols, rows });
-        if (exitCode !== undefined) this.exitCode.value = exitCode;
+        this.#note(output);
         show(output);
       }),
       this.#connection.whenOnline(() => document.hidden || this.#attach()),
@@ -86,9 +86,13 @@ export class Attachment {
 
   #attach(): void {
     this.#earlier = [];
-    // With the size that it last had, the page goes on owning it if nobody else has taken it since.
-    this.#connection.call("_bridge/terminal/attach", { ...this.#ref, ...this.#sent }).catch(reportUnlessGone);
+    this.#requestScreen();
     this.#sendWindow();
+  }
+
+  /** With the size that it last had, the page goes on owning it if nobody else has taken it since. */
+  #requestScreen(): void {
+    this.#connection.call("_bridge/terminal/attach", { ...this.#ref, ...this.#sent }).catch(reportUnlessGone);
   }
 
   #detach(): void {
@@ -113,6 +117,15 @@ export class Attachment {
       },
       () => {}, // the program has exited or the socket has closed, and the view says so
     );
+  }
+
+  #note({ cols, rows, fresh, exitCode }: TerminalOutputParams): void {
+    if (exitCode !== undefined) this.exitCode.value = exitCode;
+    if (!cols || !rows) return;
+    // xterm wraps lines again in its own way, and can lose some. Bridge's screen has them all.
+    if (!fresh && cols !== this.#cols && !document.hidden) this.#requestScreen();
+    this.#cols = cols;
+    this.#noteSize({ cols, rows });
   }
 
   #noteSize(size: Size): void {

@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
 import { type Stop, stopAll } from "../browser/events.ts";
 import { touch } from "../browser/viewport.ts";
@@ -160,9 +161,12 @@ function openXterm(element: HTMLElement): Terminal {
     theme: { background: style.backgroundColor, foreground: style.color, selectionBackground: "#28548c" },
     minimumContrastRatio: 4.5,
     macOptionClickForcesSelection: true,
+    allowProposedApi: true, // for the widths of characters
     reflowCursorLine: true,
     scrollback: SCROLLBACK_LINES,
   });
+  xterm.loadAddon(new Unicode11Addon());
+  xterm.unicode.activeVersion = "11"; // an emoji takes two columns, as programs and Bridge count it
   xterm.open(element);
   return xterm;
 }
