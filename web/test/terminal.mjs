@@ -135,8 +135,8 @@ phoneScenario(
     const finger = await fingers(page);
     await openShell(page);
     assert.equal(await sizeNote(page).count(), 0);
-    await run(page, "seq -f step-%g 300");
-    await inView(page, "step-300");
+    await run(page, "seq -f step-%g 300; printf '🚀..\\033[4Gx\\n'");
+    await inView(page, "🚀.x");
     await button(page, "Hide the keyboard").tap();
 
     // The finger covers some 20 lines, and momentum several times as many.
@@ -224,8 +224,16 @@ withDesk("a terminal has the size of whoever types, and its last screen stays", 
   await finger.drag({ x: 350, y: 400 }, { x: 50, y: 400 });
   assert.ok((await textSize(page)) > 2 * small);
   assert.ok((await screen(page).boundingBox()).x < -300);
-  await finger.flick(high, low);
-  await scrolledBefore(page, 140);
+  for (let i = 0; i < 3; i++) await finger.drag({ x: 200, y: 130 }, { x: 200, y: 730 });
+  await scrolledBefore(page, 110);
+  assert.ok((await firstStep(page)) > 60, "the text follows the finger");
+
+  // A page that returns is painted anew, and keeps its place.
+  await setHidden(page, true);
+  const drawn = await screen(page).locator("span").first().elementHandle();
+  await setHidden(page, false);
+  await page.waitForFunction((drawn) => !drawn.isConnected, drawn);
+  await scrolledBefore(page, 110);
   await sizeNote(page).getByText(`${wide} ×`).waitFor();
   assert.equal(await sizeNote(desk).count(), 0);
 
@@ -289,9 +297,16 @@ for (const [agent, ready] of [
     const top = await firstStep(page);
     await finger.drag(high, low);
     await scrolledBefore(page, top - 10);
-    await review(page, `terminal-${agent}`);
     await toBottom(page).tap();
     await prints(page, "step-120");
+    const line = await text(page, "step-110").boundingBox();
+    await finger.hold({ x: line.x + 60, y: line.y + 5 }, () => button(page, "Copy").waitFor());
+    await review(page, `terminal-${agent}`);
+    await button(page, "Copy").tap();
+    await button(page, "Paste").tap();
+    await page.getByLabel("Text to paste").press("Control+v");
+    await button(page, "Insert").tap();
+    await prints(page, /^[❯›]\sstep-1\d\d/);
 
     // Scrolling is looking: the desk keeps the size.
     await button(desk, "Fit here").click();

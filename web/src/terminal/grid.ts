@@ -3,6 +3,9 @@ import type { Terminal } from "@xterm/xterm";
 import type { Point } from "./gestures.ts";
 import { clamp } from "./size.ts";
 
+/** More lines than any scrollback has, at any size of text. */
+const FAR_LINES = 1e6;
+
 /** The place of the first cell in the browser's window, and the size of each. */
 export function cellBox(xterm: Terminal): DOMRect {
   const { x, y, width, height } =
@@ -31,4 +34,10 @@ export function usedRows(xterm: Terminal): number {
   )
     row--;
   return row + 1;
+}
+
+/** xterm keeps its place in pixels, which new text sizes make wrong. From the top, it measures anew. */
+export function scrollToLine(xterm: Terminal, line: number): void {
+  xterm.scrollLines(-FAR_LINES);
+  xterm.scrollLines(line);
 }

@@ -8,7 +8,7 @@ import type { Computer } from "../state/computer.ts";
 import { Attachment } from "./attachment.ts";
 import { justCreated } from "./create.ts";
 import { Gestures } from "./gestures.ts";
-import { usedRows } from "./grid.ts";
+import { scrollToLine, usedRows } from "./grid.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Scroller } from "./scroller.ts";
 import { TouchSelection } from "./selection.ts";
@@ -42,6 +42,7 @@ export class Screen {
   readonly #gestures: Gestures;
   /** Whether the lines are wrapped at this page's width, as they can be once no program draws on them. */
   #wrapsHere = false;
+  #closed = false;
 
   constructor({ connection, store }: Computer, id: string, { stage, frame, screen }: Elements) {
     const xterm = openXterm(screen);
@@ -76,7 +77,10 @@ export class Screen {
         this.#zoom.reset();
         this.#layOut();
       }),
-      () => xterm.dispose(),
+      () => {
+        this.#closed = true;
+        xterm.dispose();
+      },
     );
     // A phone's keyboard would cover half of a terminal that the person came to look at.
     if (justCreated.delete(id) || !touch.peek()) xterm.focus();
@@ -118,20 +122,21 @@ export class Screen {
 
   #show({ cols, rows, data = "", fresh, exitCode }: TerminalOutputParams): void {
     const xterm = this.#xterm;
-    // Writes are queued, so all else must wait its turn among them.
     let linesBack = 0;
     if (fresh) {
-      xterm.write("", () => {
+      this.#write("", () => {
         linesBack = xterm.buffer.active.baseY - xterm.buffer.active.viewportY;
       });
       xterm.write(`${ESC}c`);
     }
-    if (cols && rows) xterm.write("", () => this.#resize({ cols, rows }));
-    xterm.write(data, () => {
-      // xterm's scrollbar learns of the new lines in the next frame, and until then would not move.
-      if (linesBack) requestAnimationFrame(() => xterm.scrollLines(-linesBack));
-    });
-    if (exitCode !== undefined) xterm.write("", () => this.#end());
+    if (cols && rows) this.#write("", () => this.#resize({ cols, rows }));
+    this.#write(data, () => linesBack > 0 && scrollToLine(xterm, xterm.buffer.active.baseY - linesBack));
+    if (exitCode !== undefined) this.#write("", () => this.#end());
+  }
+
+  /** Writes are queued, so all else must wait its turn among them. The queue outlives the xterm. */
+  #write(data: string, then: () => void): void {
+    this.#xterm.write(data, () => this.#closed || then());
   }
 
   #resize(size: Size): void {
@@ -147,7 +152,7 @@ export class Screen {
     xterm.options.disableStdin = true;
     if (touch.peek()) this.keyboard.close();
     // The cursor is hidden, and the mouse selects. The cursor goes last, since xterm may drop what is below it as it wraps.
-    xterm.write(`${ESC}[?25;1000l${ESC}[${usedRows(xterm)}H`, () => {
+    this.#write(`${ESC}[?25;1000l${ESC}[${usedRows(xterm)}H`, () => {
       this.#wrapsHere = xterm.buffer.active.type === "normal";
       this.#layOut();
     });

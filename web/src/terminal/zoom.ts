@@ -1,7 +1,7 @@
 import type { Terminal } from "@xterm/xterm";
 import type { Store } from "../browser/storage.ts";
 import type { Point } from "./gestures.ts";
-import { cellBox } from "./grid.ts";
+import { cellBox, scrollToLine } from "./grid.ts";
 import { clamp, MARGINS, measureCell, savedTextSize, TEXT_SIZE, TEXT_SIZE_KEY } from "./size.ts";
 
 /** Chooses the size of the text. Scaling the element instead would misplace xterm's mouse. */
@@ -57,6 +57,11 @@ export class Zoom {
   }
 
   #show(size: number): void {
-    this.#xterm.options.fontSize = Math.floor(size * 4) / 4; // each new size lays all rows out again
+    const xterm = this.#xterm;
+    const rounded = Math.floor(size * 4) / 4; // each new size lays all rows out again
+    if (rounded === xterm.options.fontSize) return;
+    const { viewportY } = xterm.buffer.active;
+    xterm.options.fontSize = rounded;
+    scrollToLine(xterm, viewportY);
   }
 }
