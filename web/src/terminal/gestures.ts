@@ -69,6 +69,8 @@ export class Gestures {
       element.addEventListener(type, onPointer, options);
     for (const type of ["mousedown", "mousemove", "contextmenu"] as const)
       element.addEventListener(type, onMouse, options);
+    // Left to itself, Chrome starts an unseen fling of its own, and spends the next tap on stopping it.
+    element.addEventListener("touchmove", (event) => event.preventDefault(), { ...options, passive: false });
     return stopAll(
       () => controller.abort(),
       () => clearTimeout(this.#holdTimer),
