@@ -31,14 +31,14 @@ func textOf(printed string) []string {
 func TestNoSequenceOfResizesLosesText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := New(anyCols.Draw(t, "cols"), anyRows.Draw(t, "rows"), nil)
-		printed := ""
+		var printed strings.Builder
 		resize := func(t *rapid.T) { s.Resize(anyCols.Draw(t, "cols"), anyRows.Draw(t, "rows")) }
 		t.Repeat(map[string]func(*rapid.T){
 			"resize": resize,
 			"print": func(t *rapid.T) {
 				for _, word := range rapid.SliceOfN(anyWord, 1, 12).Draw(t, "words") {
 					s.Write([]byte(word[0]))
-					printed += word[1]
+					printed.WriteString(word[1])
 				}
 			},
 			"resize under a full-screen program": func(t *rapid.T) {
@@ -47,7 +47,7 @@ func TestNoSequenceOfResizesLosesText(t *testing.T) {
 				s.Write([]byte("\x1b[?1049l"))
 			},
 			"": func(t *rapid.T) {
-				if got, want := s.Lines(), textOf(printed); !slices.Equal(got, want) {
+				if got, want := s.Lines(), textOf(printed.String()); !slices.Equal(got, want) {
 					t.Fatalf("the lines are\n%q, not\n%q", got, want)
 				}
 			},
@@ -82,7 +82,7 @@ func TestResizesLoseNothingOfWhatAnySequencesDrew(t *testing.T) {
 
 func TestAFullScrollbackSurvivesTheNarrowestSize(t *testing.T) {
 	s := New(120, 40, nil)
-	s.Write([]byte(strings.ReplaceAll(numbered(0, 2000), "line", strings.Repeat("\x1b[32mwide\x1b[m ", 20))))
+	s.Write([]byte(strings.ReplaceAll(numbered(2000), "line", strings.Repeat("\x1b[32mwide\x1b[m ", 20))))
 	lines, view := s.Lines(), painted(s)
 	s.Resize(2, 1)
 	s.Resize(46, 20)
@@ -92,7 +92,7 @@ func TestAFullScrollbackSurvivesTheNarrowestSize(t *testing.T) {
 }
 
 func TestAClearedScreenStaysClear(t *testing.T) {
-	s := written(4, numbered(0, 9)+"\x1b[H\x1b[2J$ ")
+	s := written(4, numbered(9)+"\x1b[H\x1b[2J$ ")
 	if s.Resize(30, 6); !slices.Equal(s.View().Lines, []string{"$", "", "", "", "", ""}) {
 		t.Errorf("the screen is %q", s.View().Lines)
 	}

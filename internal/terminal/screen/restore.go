@@ -17,7 +17,7 @@ func (s *Screen) Restore() string {
 	}
 	if out = s.primary.appendRows(out); s.grid != s.primary {
 		out = append(s.primary.appendSavedCursor(out), "\x1b[?1049h\x1b[H"...)
-		out = s.grid.appendRows(drawing{}.appendTo(out))
+		out = s.grid.appendRows(drawing{}.appendDrawing(out))
 	}
 	out = append(s.grid.appendSavedCursor(out), "\x1b7"...)
 	out = s.appendModes(s.appendCursor(out))
@@ -47,7 +47,7 @@ func (g *grid) wrapsInto(y int) bool {
 }
 
 func (g *grid) appendSavedCursor(out []byte) []byte {
-	return g.saved.drawing.appendTo(appendMove(out, g.saved.position))
+	return g.saved.appendDrawing(appendMove(out, g.saved.position))
 }
 
 // appendCursor sets the scrolling region, and then the cursor, which that moves.
@@ -63,19 +63,19 @@ func (s *Screen) appendCursor(out []byte) []byte {
 		g.row().pad(g.cols)
 		last := g.lastCell()
 		c := &g.row().cells[last]
-		out = c.appendTo(drawing{pen: c.style}.appendTo(appendMove(out, position{last, at.y})))
+		out = c.appendTo(drawing{pen: c.style}.appendDrawing(appendMove(out, position{last, at.y})))
 	} else {
 		out = appendMove(out, at)
 	}
-	return s.drawing.appendTo(out)
+	return s.appendDrawing(out)
 }
 
 func appendMove(out []byte, to position) []byte {
 	return fmt.Appendf(out, "\x1b[%d;%dH", to.y+1, to.x+1)
 }
 
-// appendTo sets the pen and the character sets.
-func (d drawing) appendTo(out []byte) []byte {
+// appendDrawing sets the pen and the character sets.
+func (d drawing) appendDrawing(out []byte) []byte {
 	set := map[bool]byte{false: 'B', true: '0'}
 	return append(d.pen.appendTo(out), escape, '(', set[d.lineDrawing[0]], escape, ')', set[d.lineDrawing[1]], byte(shiftIn-d.charset))
 }

@@ -59,16 +59,16 @@ func TestATitleMayHaveAnyCharacter(t *testing.T) {
 	}
 }
 
-func numbered(from, to int) string {
+func numbered(n int) string {
 	var lines strings.Builder
-	for i := from; i < to; i++ {
+	for i := range n {
 		fmt.Fprintf(&lines, "line %d\r\n", i)
 	}
 	return lines.String()
 }
 
 func TestAThousandLinesOfScrollbackAreKept(t *testing.T) {
-	flood := written(5, numbered(0, 3000))
+	flood := written(5, numbered(3000))
 	lines := flood.Lines()
 	if len(lines) != Scrollback+4 || lines[0] != "line 1996" {
 		t.Errorf("%d lines from %q", len(lines), lines[0])
@@ -109,7 +109,7 @@ func painted(s *Screen) string {
 }
 
 func TestRestoreBringsAnotherTerminalToTheSameState(t *testing.T) {
-	original := written(4, numbered(0, 6)+"\x1b[1;32m$ 漢\x1b[m\x1b[?1049h\x1b[?2004;1006h\x1b[?25l\x1b]2;title\a\x1b[2;3r\x1b[3;5H\x1b[44mapp")
+	original := written(4, numbered(6)+"\x1b[1;32m$ 漢\x1b[m\x1b[?1049h\x1b[?2004;1006h\x1b[?25l\x1b]2;title\a\x1b[2;3r\x1b[3;5H\x1b[44mapp")
 	viewer := written(4, "stale\x1b[?1049h\x1b[?1000hstale")
 	viewer.Write([]byte(original.Restore()))
 	for _, more := range []string{"", "more\r\nscrolled", "\x1b[r\x1b[?1049lback"} {
