@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // How sure a detector is that its agent is there, and a registry of a screen that no rule knows.
@@ -39,10 +40,12 @@ type Detector struct {
 // A test is a pattern and the region that it must match.
 type test struct {
 	region  region
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp // compiled on first use, since a terminal needs few of all the agents' rules
 }
 
-func in(r region, pattern string) test { return test{r, regexp.MustCompile(pattern)} }
+func in(r region, pattern string) test {
+	return test{r, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
 
 // noDialog matches while nothing takes the composer's place. A program calls itself idle behind its settings too.
 var noDialog = in(dialog, `\A\z`)
@@ -81,20 +84,20 @@ func when(all ...test) []test { return all }
 // match returns the named groups if all the tests match, or else nil.
 func (v *view) match(tests ...test) map[string]string {
 	for _, t := range tests {
-		if !t.pattern.MatchString(v.text[t.region]) {
+		if !t.pattern().MatchString(v.text[t.region]) {
 			return nil
 		}
 	}
 	groups := map[string]string{}
 	for _, t := range tests {
-		collect(t.pattern, v.text[t.region], groups)
+		collect(t.pattern(), v.text[t.region], groups)
 	}
 	return groups
 }
 
 // matchesAny reports whether one of the tests matches.
 func (v *view) matchesAny(tests []test) bool {
-	return slices.ContainsFunc(tests, func(t test) bool { return t.pattern.MatchString(v.text[t.region]) })
+	return slices.ContainsFunc(tests, func(t test) bool { return t.pattern().MatchString(v.text[t.region]) })
 }
 
 // matches is MatchString for a pattern that a detector may leave out.
@@ -160,7 +163,7 @@ func (d *Detector) addDetails(r *Reading, v *view) {
 	}
 	facts := map[string]string{}
 	for _, t := range d.facts {
-		collect(t.pattern, v.text[t.region], facts)
+		collect(t.pattern(), v.text[t.region], facts)
 	}
 	r.Model, r.Version, r.SessionID = facts["model"], facts["version"], facts["session"]
 	r.ContextPercent, r.Tokens = number(facts["context"]), number(facts["tokens"])

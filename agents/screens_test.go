@@ -202,3 +202,20 @@ func TestACallThatLosesItsClockHasEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryPatternCompiles(t *testing.T) {
+	for _, d := range NewRegistry().detectors {
+		all := slices.Concat(d.startup, d.blink, d.exits, d.facts)
+		for _, s := range d.signs {
+			all = append(all, s.all...)
+		}
+		for _, r := range d.rules {
+			all = append(all, r.all...)
+		}
+		for _, test := range all {
+			if test.pattern().String() == "" { // a malformed one panics
+				t.Errorf("%s has an empty pattern", d.name)
+			}
+		}
+	}
+}

@@ -129,7 +129,11 @@ func (r *row) appendStyled(out []byte, cols int) []byte {
 		if c.style != pen {
 			pen, out = c.style, c.style.appendTo(out)
 		}
-		out = c.appendTo(out)
+		if c.char >= 0 && c.char < utf8.RuneSelf && c.marks == "" { // a call would double the cost of scrolling
+			out = append(out, byte(c.char))
+		} else {
+			out = c.appendTo(out)
+		}
 	}
 	if r.rest != 0 && !r.wrapped && len(cells) < cols {
 		pen = style{bg: r.rest}

@@ -31,7 +31,7 @@ func (t *terminal) watchScreen() {
 			return
 		case <-grown:
 			grown = nil
-			timer.Reset(settle.Delay)
+			timer.Reset(settle.Delay + t.flood.pause(floodDetectPause))
 		case now := <-timer.C:
 			fresh := grown == nil
 			if fresh {

@@ -20,6 +20,8 @@ const (
 	inputBacklog = 4096
 	// readSize is what a kernel's terminal buffer holds at most.
 	readSize = 64 << 10
+	// shortRead is less than any system gives at once, so it leaves nothing waiting.
+	shortRead = 1000
 	// drainTimeout is how long output is awaited once the program is gone, in case
 	// a process that could not be killed holds the terminal open.
 	drainTimeout = 2 * time.Second
@@ -30,6 +32,7 @@ type terminal struct {
 	pty      *process.Terminal
 	status   *status
 	buffer   *eventBuffer
+	flood    floodGauge
 	input    chan []byte
 	waiting  atomic.Int64 // bytes in input
 	tasks    sync.WaitGroup
@@ -70,7 +73,10 @@ func (t *terminal) record() {
 		if err != nil {
 			break
 		}
-		t.draw(chunk[:n])
+		t.flood.add(n)
+		if t.draw(chunk[:n]); n < shortRead {
+			time.Sleep(t.flood.pause(floodReadPause))
+		}
 	}
 	t.buffer.add(event{exit: new(t.pty.Wait())})
 	_ = t.pty.Close() // the program has exited, so an error does not matter

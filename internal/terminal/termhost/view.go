@@ -3,6 +3,7 @@ package termhost
 import (
 	"context"
 	"strings"
+	"time"
 
 	"acpbridge/internal/api"
 	"acpbridge/internal/terminal/wire"
@@ -13,6 +14,9 @@ const maxOutput = 64 << 10
 
 // view waits for the output from an event on. If the buffer no longer has that, it returns a fresh screen.
 func (t *terminal) view(ctx context.Context, next int64) (wire.Output, error) {
+	if waiting, _, _ := t.buffer.from(next); sizeOf(waiting) < maxOutput {
+		time.Sleep(t.flood.pause(floodViewPause))
+	}
 	for ctx.Err() == nil {
 		events, grown, kept := t.buffer.from(next)
 		if !kept {
@@ -35,6 +39,13 @@ func (t *terminal) freshScreen() wire.Output {
 	defer t.drawing.Unlock()
 	k := t.keyframeLocked()
 	return wire.Output{Output: api.Output{Cols: k.cols, Rows: k.rows, Data: k.restore, Fresh: true}, Next: t.buffer.next()}
+}
+
+func sizeOf(events []event) (size int) {
+	for _, e := range events {
+		size += len(e.data)
+	}
+	return size
 }
 
 // join makes one output of the first n events.
