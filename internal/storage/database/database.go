@@ -34,6 +34,7 @@ type DB struct {
 	mu              sync.Mutex // held for a whole transaction, and guards the fields below
 	tx              Tx
 	reserve         reserve
+	flusher         flusher
 	nextMaintenance time.Time
 }
 
@@ -102,6 +103,7 @@ func connect(path, options string, size int) (*sql.DB, error) {
 
 // Close closes the database. No other call may be in progress.
 func (db *DB) Close() error {
+	db.flusher.running.Wait()
 	// The last connection to close moves the write-ahead log into the database,
 	// which a read-only one cannot do.
 	errs := []error{db.reader.Close()}

@@ -86,6 +86,7 @@ func (db *DB) writeLocked(write func(*Tx) error) error {
 		_ = tx.Exec("ROLLBACK") // fails if SQLite has rolled back already, as on a full disk
 		return explain(err)
 	}
+	db.flusher.committed(db.path)
 	db.maintainLocked()
 	return nil
 }
