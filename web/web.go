@@ -7,7 +7,6 @@ import (
 	"embed"
 	"io/fs"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -24,14 +23,11 @@ func Built() bool {
 	return err == nil
 }
 
-// Handler serves the page's files, compressed, under a policy that lets it load
-// and run nothing from elsewhere.
+// Handler serves the page's files, compressed, under a policy that lets it run
+// and embed nothing from elsewhere.
 func Handler() http.Handler { return gzhttp.GzipHandler(handler{files}) }
 
 type handler struct{ files fs.FS }
-
-// plainHost matches a host and port that can stand in a header as they are.
-var plainHost = regexp.MustCompile(`^[A-Za-z0-9.-]+(:\d+)?$`)
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := strings.TrimPrefix(r.URL.Path, "/")
@@ -47,14 +43,10 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	sockets := "" // some browsers do not count them as 'self'
-	if plainHost.MatchString(r.Host) {
-		sockets = " ws://" + r.Host + " wss://" + r.Host
-	}
 	header := w.Header()
-	// The terminal sets styles of its own; no script is ever inline.
+	// The terminal sets styles of its own; no script is ever inline. Only the browser knows which other computers it has paired.
 	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "+
-		"font-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src 'self'"+sockets)
+		"font-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src http: https: ws: wss:")
 	header.Set("Referrer-Policy", "no-referrer")
 	if header.Set("Cache-Control", "no-cache"); strings.HasPrefix(name, "assets/") { // named after their content
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")

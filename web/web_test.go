@@ -23,11 +23,9 @@ func TestWithoutThePageTheRootSaysHowToAddIt(t *testing.T) {
 
 func TestFilesComeUnderAPolicyThatTheHostCannotChange(t *testing.T) {
 	files := fstest.MapFS{"index.html": {Data: []byte("page")}, "assets/a.js": {}}
-	for host, end := range map[string]string{"desk:9099": "'self' ws://desk:9099 wss://desk:9099", "x;script-src": "connect-src 'self'"} {
-		w := get(files, host, "/")
-		if policy := w.Header().Get("Content-Security-Policy"); w.Body.String() != "page" || !strings.HasSuffix(policy, end) {
-			t.Errorf("%s got %q under %s", host, w.Body, policy)
-		}
+	w := get(files, "x;script-src", "/")
+	if policy := w.Header().Get("Content-Security-Policy"); w.Body.String() != "page" || !strings.HasPrefix(policy, "default-src 'none'; script-src 'self';") || strings.Contains(policy, "x;script") {
+		t.Errorf("got %q under %s", w.Body, policy)
 	}
 	if listing, asset := get(files, "desk", "/assets"), get(files, "desk", "/assets/a.js"); listing.Code != 404 || !strings.Contains(asset.Header().Get("Cache-Control"), "immutable") {
 		t.Errorf("the directory gave %d, and the file %v", listing.Code, asset.Header())

@@ -88,7 +88,8 @@ type SessionCapabilities struct {
 
 // ServerFeatures lists Bridge's additions to ACP.
 type ServerFeatures struct {
-	Device     acp.Actor `json:"device"` // as which the log names this client
+	Device     acp.Actor `json:"device"`             // as which the log names this client
+	HostName   string    `json:"hostName,omitempty"` // of the computer
 	Methods    []string  `json:"methods"`
 	AfterSeq   bool      `json:"afterSeq"`
 	Tail       bool      `json:"tail"`

@@ -49,6 +49,7 @@ func (h setupHandlers) initialize(r *request, p api.InitializeParams) (api.Initi
 	}
 	result := api.NewInitializeResult(h.version)
 	result.AgentCapabilities.Meta.Bridge.Device = r.device
+	result.AgentCapabilities.Meta.Bridge.HostName, _ = os.Hostname() // a client can do without
 	return result, nil
 }
 

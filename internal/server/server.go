@@ -83,10 +83,11 @@ type Server struct {
 
 // A route is one entry in the server's table of paths.
 type route struct {
-	pattern  string
-	open     bool // needs no token
-	serve    http.HandlerFunc
-	readOnly http.HandlerFunc // what the MCP token gets, if anything
+	pattern     string
+	open        bool // needs no token
+	crossOrigin bool // the page of another Bridge may fetch it
+	serve       http.HandlerFunc
+	readOnly    http.HandlerFunc // what the MCP token gets, if anything
 }
 
 // New returns a server.
@@ -102,6 +103,9 @@ func New(config Config) *Server {
 		if !r.open {
 			r.serve = s.guard(r)
 		}
+		if r.crossOrigin {
+			r.serve = s.allowOtherOrigins(r)
+		}
 		s.mux.Handle(r.pattern, r.serve)
 	}
 	return s
@@ -115,8 +119,8 @@ func (s *Server) routes() []route {
 	return []route{
 		{pattern: "GET /healthz", open: true, serve: serveHealth},
 		{pattern: "GET /", open: true, serve: s.serveRoot},
-		{pattern: "POST /pair", open: true, serve: s.servePair},
-		{pattern: "GET /token", serve: serveTokenCheck},
+		{pattern: "POST /pair", open: true, crossOrigin: true, serve: s.servePair},
+		{pattern: "GET /token", crossOrigin: true, serve: serveTokenCheck},
 		{pattern: "GET /acp", serve: s.serveSocket},
 		{pattern: "POST /mcp", serve: tools, readOnly: readOnlyTools},
 		{pattern: "GET /mcp", serve: tools, readOnly: readOnlyTools},

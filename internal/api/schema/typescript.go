@@ -32,6 +32,7 @@ func TypeScript() (string, error) {
 		g.table("Methods", "What a client may ask of Bridge.", api.KindMethod),
 		g.table("ClientMethods", "What Bridge may ask of a client.", api.KindClientMethod),
 		g.table("Notifications", "What Bridge sends without waiting for an answer.", api.KindNotification),
+		advertisedMethods(),
 	}
 	for _, t := range otherRoots {
 		g.reference(t, "")
@@ -65,6 +66,16 @@ func (g *generator) table(name, doc string, kind api.Kind) string {
 		b.WriteString("  };\n")
 	}
 	return b.String() + "}\n"
+}
+
+// advertisedMethods declares the list that this version sends in its answer to initialize.
+func advertisedMethods() string {
+	var b strings.Builder
+	b.WriteString(comment("The methods that a Bridge of this page's version advertises.", "") + "export const ADVERTISED_METHODS = [\n")
+	for _, name := range api.NewInitializeResult("").AgentCapabilities.Meta.Bridge.Methods {
+		fmt.Fprintf(&b, "  %q,\n", name)
+	}
+	return b.String() + "];\n"
 }
 
 func propertyName(name string) string {

@@ -507,6 +507,86 @@ export interface Notifications {
   };
 }
 
+/** The methods that a Bridge of this page's version advertises. */
+export const ADVERTISED_METHODS = [
+  "_bridge/background/list",
+  "_bridge/background/stop",
+  "_bridge/device/add",
+  "_bridge/device/invite",
+  "_bridge/device/list",
+  "_bridge/device/log",
+  "_bridge/device/revoke",
+  "_bridge/directories",
+  "_bridge/export",
+  "_bridge/files/find",
+  "_bridge/files/list",
+  "_bridge/files/read",
+  "_bridge/git/branches",
+  "_bridge/git/commit",
+  "_bridge/git/content",
+  "_bridge/git/describe",
+  "_bridge/git/diff",
+  "_bridge/git/diffs",
+  "_bridge/git/discard",
+  "_bridge/git/merge",
+  "_bridge/git/pull_request",
+  "_bridge/git/push",
+  "_bridge/git/restore",
+  "_bridge/git/status",
+  "_bridge/git/update",
+  "_bridge/history",
+  "_bridge/history/whole",
+  "_bridge/import/list",
+  "_bridge/import/run",
+  "_bridge/ping",
+  "_bridge/push/status",
+  "_bridge/push/subscribe",
+  "_bridge/push/test",
+  "_bridge/push/unsubscribe",
+  "_bridge/queue/drop",
+  "_bridge/queue/edit",
+  "_bridge/queue/move",
+  "_bridge/queue/release",
+  "_bridge/search",
+  "_bridge/server/describe",
+  "_bridge/server/reload",
+  "_bridge/server/restart",
+  "_bridge/session/answer",
+  "_bridge/session/archive",
+  "_bridge/session/continue_at_reset",
+  "_bridge/session/info",
+  "_bridge/session/label",
+  "_bridge/session/rewind",
+  "_bridge/session/rewind_preview",
+  "_bridge/session/rewind_undo",
+  "_bridge/session/steer",
+  "_bridge/session/stop",
+  "_bridge/session/turns",
+  "_bridge/session/watch",
+  "_bridge/setup",
+  "_bridge/setup/mode",
+  "_bridge/status",
+  "_bridge/status/read",
+  "_bridge/status/wait",
+  "_bridge/status/watch",
+  "_bridge/summary",
+  "_bridge/terminal/answer",
+  "_bridge/terminal/attach",
+  "_bridge/terminal/cast",
+  "_bridge/terminal/close",
+  "_bridge/terminal/create",
+  "_bridge/terminal/detach",
+  "_bridge/terminal/input",
+  "_bridge/terminal/list",
+  "_bridge/terminal/read",
+  "_bridge/terminal/resize",
+  "_bridge/terminal/states",
+  "_bridge/terminal/tag",
+  "_bridge/tool/run",
+  "_bridge/usage",
+  "_bridge/worktree/remove",
+];
+
 /** An Action is something that a person did which no turn or approval records. */
 export type Action = "steer" | "cancel";
 
@@ -2159,6 +2239,8 @@ export interface ServerCapabilities {
 export interface ServerFeatures {
   /** as which the log names this client */
   device: Actor;
+  /** of the computer */
+  hostName?: string;
   methods: string[];
   afterSeq: boolean;
   tail: boolean;

@@ -1,6 +1,6 @@
 import { effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 import { listen, type Stop, stopAll } from "../browser/events.ts";
-import type { ClientMethods, InitializeParams, Notifications } from "./api.gen.ts";
+import type { ClientMethods, InitializeParams, Notifications, ServerFeatures } from "./api.gen.ts";
 import type { Credentials } from "./credentials.ts";
 import { Disconnected, Peer } from "./peer.ts";
 import type { Method, Params, RequestId, Result } from "./protocol.ts";
@@ -37,6 +37,8 @@ export class Connection {
   readonly credentials: Credentials;
   /** The id by which logs name this device, once it has connected. */
   deviceId: string | undefined;
+  /** What Bridge last said of itself. An older one says less. */
+  features: Partial<ServerFeatures> = {};
   readonly #status = signal<Status>("connecting");
   readonly status: ReadonlySignal<Status> = this.#status;
   readonly #outOfReach = signal(false);
@@ -160,7 +162,8 @@ export class Connection {
     socket.onopen = () =>
       peer.call("initialize", INITIALIZE).then(
         ({ agentCapabilities }) => {
-          this.deviceId = agentCapabilities._meta.bridge.device.id;
+          this.features = agentCapabilities._meta.bridge;
+          this.deviceId = this.features.device?.id;
           this.#retryMs = RETRY_MS.first;
           this.#schedule(() => this.#pingWhenIdle(), IDLE_MS);
           this.#status.value = "online";

@@ -1,16 +1,20 @@
 import { type Stop, stopAll } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
+import { computerId } from "../net/address.ts";
 import { Connection } from "../net/connection.ts";
 import { Credentials } from "../net/credentials.ts";
 import { Outbox } from "./outbox.ts";
 import { reportPresence } from "./presence.ts";
 import { Push } from "./push.ts";
 import { Roster } from "./roster.ts";
-import { route } from "./route.ts";
+import { routeAt } from "./route.ts";
 import { reportSeen } from "./seen.ts";
 
 /** All that the page knows of one computer that runs Bridge. */
 export class Computer {
+  /** What a route calls it. */
+  readonly id: string;
+  readonly address: URL;
   readonly store: Store;
   readonly connection: Connection;
   readonly roster: Roster;
@@ -19,6 +23,8 @@ export class Computer {
 
   /** `address` is that of the computer's own page. `store` must be this computer's alone, since it holds the token. */
   constructor(address: URL, store: Store) {
+    this.id = computerId(address);
+    this.address = address;
     this.store = store;
     this.connection = new Connection(new Credentials(address, store));
     this.roster = new Roster(this.connection);
@@ -34,7 +40,7 @@ export class Computer {
       reportSeen(this.connection, this.roster),
       this.push.keepSubscribed(),
       // An open session flushes once it has caught up.
-      this.connection.whenOnline(() => route.peek().session || this.outbox.flush()),
+      this.connection.whenOnline(() => routeAt(this.address).session || this.outbox.flush()),
       this.connection.start(),
     );
   }

@@ -13,7 +13,7 @@ import type {
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { distinctNames, projectPath } from "../text/place.ts";
-import { route } from "./route.ts";
+import { routeAt } from "./route.ts";
 import { reportUnlessOffline } from "./toast.ts";
 
 /** A session or a terminal. */
@@ -126,7 +126,7 @@ export class Roster {
       }),
       connection.whenOnline(() => this.#fetchAll().catch(reportUnlessOffline)),
       effect(() => {
-        if (this.loaded.value && route.value.session)
+        if (this.loaded.value && routeAt(connection.credentials.address).session)
           untracked(() => this.#fetchOpen(this.all.value)).then((found) => {
             for (const item of found) if (!this.get(item.id)) this.#change(item);
           }, reportUnlessOffline);
@@ -150,7 +150,7 @@ export class Roster {
 
   /** Returns the open session if it is not among those known, as when it is too old for the lists. */
   async #fetchOpen(known: RosterItem[]): Promise<RosterItem[]> {
-    const sessionId = route.peek().session;
+    const sessionId = routeAt(this.#connection.credentials.address).session;
     if (!sessionId || known.some(({ id }) => id === sessionId)) return [];
     try {
       return [fromSession(await this.#connection.call("_bridge/session/info", { sessionId }))];

@@ -4,7 +4,7 @@ import { listen, type Stop, stopAll } from "../browser/events.ts";
 import type { Connection } from "../net/connection.ts";
 import { INPUT_EVENTS } from "./presence.ts";
 import type { Roster, RosterItem } from "./roster.ts";
-import { route } from "./route.ts";
+import { route, routeAt } from "./route.ts";
 import { reportUnlessOffline } from "./toast.ts";
 
 /** A page that nobody has touched for this long may be on a desk that the person has left. */
@@ -46,7 +46,8 @@ export function reportSeen(connection: Connection, roster: Roster): Stop {
   return stopAll(
     watchPerson(),
     effect(() => {
-      if (!connection.online) return;
+      const { session, compare } = routeAt(connection.credentials.address);
+      if (!connection.online || !(session || compare)) return;
       const seen = roster.all.value.filter((item) => item.unseen && isLookedAt(item) && !reported.has(item));
       for (const item of seen) reported.add(item);
       markSeen(connection, seen);

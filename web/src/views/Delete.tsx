@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { RequestError } from "../net/peer.ts";
 import type { Computer } from "../state/computer.ts";
 import { forget } from "../state/forget.ts";
-import { redirect, route } from "../state/route.ts";
+import { redirect, routeAt } from "../state/route.ts";
 import { report } from "../state/toast.ts";
 import { count } from "../text/format.ts";
 import { Modal, PanelHeader } from "./controls.tsx";
@@ -13,12 +13,12 @@ import { Switch } from "./Switch.tsx";
 /** What is asked for: to delete or archive a session, or to remove only its worktree. */
 export type Removal = "delete" | "archive" | "worktree";
 
-async function remove({ connection, store }: Computer, { kind, id }: Subject): Promise<void> {
+async function remove({ address, connection, store }: Computer, { kind, id }: Subject): Promise<void> {
   await (kind === "session"
     ? connection.callUntilAnswered("session/delete", { sessionId: id })
     : connection.callSoon("_bridge/terminal/close", { terminalId: id }));
   forget(store, id);
-  if (route.value[kind] === id) redirect({});
+  if (routeAt(address)[kind] === id) redirect({});
 }
 
 const list = (parts: string[]): string => new Intl.ListFormat("en").format(parts);

@@ -30,13 +30,13 @@ async function complete(connection: Connection, sessionId: string, path: string)
 }
 
 export function FileLink({ file: { path, line }, children }: { file: NamedFile; children: ComponentChildren }): VNode {
-  const { connection } = useComputer();
+  const { id: computer, connection } = useComputer();
   const { sessionId } = useContext(Directory);
   const open = async (event: MouseEvent) => {
     if (event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
     const found = await complete(connection, sessionId, path).catch(() => path); // the panel says what is wrong
-    go(fileRoute(sessionId, found, line));
+    go({ computer, ...fileRoute(sessionId, found, line) });
   };
   return (
     <a class="file-link" href={href(fileRoute(sessionId, path, line))} title={`Open ${path}`} onClick={open}>

@@ -14,19 +14,19 @@ import { useComputer } from "./useComputer.ts";
 import { useSetup } from "./useSetup.ts";
 
 async function startSession(
-  { connection, store }: Computer,
+  { id, connection, store }: Computer,
   choice: Choice,
   worktree?: WorktreeOptions,
 ): Promise<void> {
   const session = await createSession(connection, choice.cwd, worktree);
   await connection.callUntilAnswered("session/set_mode", { sessionId: session, modeId: choice.mode });
   store.set("choice", choice);
-  go({ session });
+  go({ computer: id, session });
 }
 
 async function startTerminal(computer: Computer, { cwd }: Choice): Promise<void> {
   const { createTerminal } = await import("../terminal/create.ts");
-  go({ terminal: await createTerminal(computer, cwd) });
+  go({ computer: computer.id, terminal: await createTerminal(computer, cwd) });
 }
 
 function Form({ setup, suggested }: { setup: SetupResult; suggested: Choice }): VNode {

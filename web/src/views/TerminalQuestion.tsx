@@ -28,7 +28,7 @@ function Label({ choice }: { choice: TerminalChoice }): VNode {
 
 /** What a terminal's agent asks, with a button for each choice. It must be keyed by the question's id. */
 export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode {
-  const { connection } = useComputer();
+  const { id: computer, connection } = useComputer();
   const { questionId, text, subject, partial, choices } = question;
   // A tap that was meant for what lay here a moment ago must not answer this unseen.
   const [stage, setStage] = useState<"new" | "open" | "answered">("new");
@@ -45,7 +45,7 @@ export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode
       setStage("open");
     });
   };
-  const terminal = { href: href({ terminal: terminalId }), onClick: onOpen };
+  const terminal = { href: href({ computer, terminal: terminalId }), onClick: onOpen };
   return (
     <section class="terminal-question" aria-label={text || "Question"}>
       {text && <b>{text}</b>}

@@ -31,7 +31,7 @@ function Keep({ tag, kept, nameOf, onClose }: KeepProps): VNode {
   const confirm = () => {
     setBusy(true);
     keepOne(computer, tag, kept, others)
-      .then(() => redirect({ session: kept.id }), report)
+      .then(() => redirect({ computer: computer.id, session: kept.id }), report)
       .finally(() => setBusy(false));
   };
   const question = `Keep the work of ${nameOf(kept)}?`;

@@ -28,7 +28,7 @@ export function NewComparison({ setup, suggested }: { setup: SetupResult; sugges
     try {
       const tag = await startComparison(computer, { cwd, base: bases.base, modes, task });
       draft.clear();
-      redirect({ compare: tag });
+      redirect({ computer: computer.id, compare: tag });
     } catch (error) {
       report(error);
       setBusy(false);

@@ -1,13 +1,17 @@
 // What a person has entered in a form, and the values that it stands for.
 import { useState } from "preact/hooks";
 import type { FormField } from "../../net/api.gen.ts";
+import { useComputer } from "../useComputer.ts";
 
 export interface Entry {
   picked: string[];
   text: string;
 }
 
-/** By call and field. They outlast a lost connection or a look at another session, and never leave memory: one may be a secret. */
+/**
+ * By computer and call, and then by field.
+ * They outlast a lost connection or a look at another session, and never leave memory: one may be a secret.
+ */
 const drafts = new Map<string, Record<string, Entry>>();
 
 const YES_OR_NO = [
@@ -39,17 +43,18 @@ export interface Entries {
 }
 
 export function useEntries(callId: string): Entries {
-  const [all, setAll] = useState(drafts.get(callId) ?? {});
+  const key = `${useComputer().id} ${callId}`;
+  const [all, setAll] = useState(drafts.get(key) ?? {});
   const get = (field: FormField) => (Object.hasOwn(all, field.id) && all[field.id]) || initial(field);
   return {
     get,
     set(field, entry) {
       const next = { ...all, [field.id]: entry };
-      drafts.set(callId, next);
+      drafts.set(key, next);
       setAll(next);
     },
     has: (field) => answerOf(field, get(field)).length > 0,
     content: (fields) => Object.fromEntries(fields.map((field) => [field.id, answerOf(field, get(field))])),
-    forget: () => void drafts.delete(callId),
+    forget: () => void drafts.delete(key),
   };
 }

@@ -20,7 +20,8 @@ interface Props {
 }
 
 export function ForkForm({ source, before, onClose }: Props): VNode {
-  const { connection, roster, store } = useComputer();
+  const computer = useComputer();
+  const { connection, roster, store } = computer;
   const { result: setup, error } = useCall("_bridge/setup", {});
   const bases = useBases(source.cwd);
   const unavailable = source.worktree ? undefined : bases.unavailable;
@@ -37,7 +38,7 @@ export function ForkForm({ source, before, onClose }: Props): VNode {
       _meta: { bridge: { creationId: newId(), turnId: before?.turnId, mode, worktree: isolated ? {} : undefined } },
     });
     new Draft(store, sessionId).restore(before?.prompt ?? []);
-    go({ session: sessionId });
+    go({ computer: computer.id, session: sessionId });
   };
   const confirm = () => {
     setBusy(true);
