@@ -1,4 +1,5 @@
 import { render } from "preact";
+import { leaveKeysToInputMethods } from "./browser/composition.ts";
 import { Store } from "./browser/storage.ts";
 import { fitAboveKeyboard } from "./browser/viewport.ts";
 import { Computer } from "./state/computer.ts";
@@ -11,6 +12,7 @@ import "./styles/index.css";
 const computer = new Computer(new URL(".", location.href), new Store(`bridge:${location.pathname}:`));
 
 fitAboveKeyboard();
+leaveKeysToInputMethods();
 handleNotifications();
 computer.start();
 render(

@@ -52,7 +52,7 @@ export function Composer({ chat }: { chat: Chat }): VNode {
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const { key, shiftKey, altKey } = event;
-    if (event.isComposing || shiftKey) return;
+    if (shiftKey) return;
     if (completion.takeKey(key)) event.preventDefault();
     else if (key === "Enter" && (!touch.value || event.metaKey || event.ctrlKey)) {
       event.preventDefault();

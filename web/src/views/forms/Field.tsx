@@ -37,7 +37,7 @@ export function Words({
         {...shared}
         rows={1}
         onKeyDown={(event) => {
-          if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+          if (event.key !== "Enter" || event.shiftKey) return;
           if (matchMedia("(pointer: coarse)").matches) return;
           event.preventDefault();
           if (entry.text.trim()) event.currentTarget.form?.requestSubmit();

@@ -21,7 +21,7 @@ function Editor({ notes, comment }: CardProps): VNode {
   };
   const onKeyDown = (event: KeyboardEvent) => {
     const done = event.key === "Escape" || (event.key === "Enter" && (event.metaKey || event.ctrlKey));
-    if (!done || event.isComposing) return;
+    if (!done) return;
     event.preventDefault(); // or Escape would close the panel too
     notes.finishEditing();
   };
