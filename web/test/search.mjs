@@ -59,6 +59,7 @@ scenario("search groups its hits, opens each at its match, and is still there af
   await survey.getByRole("link", { name: /705500/ }).click();
   await marked(page, "705500");
   await review(page, "search-output");
+  await page.goBack(); // out of the inspector
   await page.goBack();
 
   await box.fill("orchard walk");

@@ -1,4 +1,5 @@
 import { computed, signal } from "@preact/signals";
+import { fragment, push, replace } from "../browser/history.ts";
 import { computerId, HOME, shortAddress } from "../net/address.ts";
 import type { PanelRoute } from "./panel.ts";
 
@@ -12,13 +13,13 @@ export type Route = Partial<
 > &
   PanelRoute;
 
-function read(): Route {
-  const { computer, ...rest }: Route = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+function parse(text: string): Route {
+  const { computer, ...rest }: Route = Object.fromEntries(new URLSearchParams(text));
   // A link from another computer's page names this one too.
   return computer && computer !== shortAddress(HOME) ? { computer, ...rest } : rest;
 }
 
-export const route = signal(read());
+export const route = computed(() => parse(fragment.value));
 
 /** The id of the computer that the route is about. */
 export const openComputer = computed(() => route.value.computer ?? "");
@@ -31,25 +32,34 @@ export function routeAt(address: URL): Route {
 /** Whether the sidebar is out, on a screen too narrow to keep it so. */
 export const drawer = signal(false);
 
-addEventListener("hashchange", () => {
-  route.value = read();
-  drawer.value = false;
-});
-
 /** Stays on the open computer unless `to` names one, as it must in the sidebar, and after waiting for an answer. */
 export function href({ computer = openComputer.value, ...to }: Route): string {
   return `#${new URLSearchParams(computer ? { computer, ...to } : to)}`;
 }
 
+/** Whether `to` is a panel beside the session or terminal that is open. */
+function staysInView(to: Route): boolean {
+  const { session, terminal } = route.peek();
+  return (to.changes ?? to.files) !== undefined && to.session === session && to.terminal === terminal;
+}
+
+/** Also closes the drawer and any sheet. */
 export function go(to: Route): void {
-  location.hash = href(to);
+  push(href(to).slice(1), staysInView(to));
 }
 
 /** Like go, but leaves no way back. */
 export function redirect(to: Route): void {
-  history.replaceState(null, "", href(to));
-  route.value = read();
+  replace(href(to).slice(1), staysInView(to));
 }
+
+// Left to the browser, a link in a sheet would leave the sheet's entry in the history.
+addEventListener("click", (event) => {
+  const link = event.target instanceof Element && event.target.closest<HTMLAnchorElement>('a[href^="#"]');
+  if (!link || event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  go({ computer: "", ...parse(link.hash.slice(1)) });
+});
 
 /** The id of the session or terminal that a person can see here now, if it is on the computer at this address. */
 export function visiblePane(address: URL): string | undefined {

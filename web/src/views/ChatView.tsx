@@ -37,7 +37,6 @@ export function ChatView({ id }: { id: string }): VNode {
   useLayoutEffect(() => chat.open(), [chat]);
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
-      if (event.key === "Escape") setInspected(undefined);
       if (event.key !== "." || !(event.metaKey || event.ctrlKey)) return;
       event.preventDefault();
       chat.cancel();

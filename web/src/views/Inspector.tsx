@@ -11,6 +11,7 @@ import { Code } from "./Code.tsx";
 import { Attachment, DiffView } from "./Content.tsx";
 import { CopyButton, PanelHeader, SidePanel, useLimit } from "./controls.tsx";
 import { ToolStatus } from "./Rows.tsx";
+import { useLayer } from "./useLayer.ts";
 import { useWhole } from "./useWhole.tsx";
 import { describeDevice } from "./Who.tsx";
 
@@ -117,6 +118,7 @@ export function Inspector({
   const [kept] = useState<{ tool?: Tool }>({}); // for when the window slides past it
   const item = chat.log.view.value.items.find((candidate) => holds(candidate, seq));
   if (item?.kind === "tool") kept.tool = item;
+  useLayer(onClose, kept.tool !== undefined);
   if (!kept.tool) return null;
   return (
     <SidePanel label="Inspector" onClose={onClose}>

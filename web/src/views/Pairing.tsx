@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { deviceName } from "../browser/device.ts";
+import { deviceName, installed } from "../browser/device.ts";
 import { redirect, route } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
 import { Sentence } from "./controls.tsx";
@@ -45,6 +45,12 @@ export function Pairing(): VNode {
         <p>
           Run <code>bridge pair</code> on your computer, then scan its QR code or type the code here.
         </p>
+        {installed && (
+          <p class="callout">
+            This app does not share your browser's pairing. If the browser is paired, open Bridge there, choose{" "}
+            <b>Pair an app or a device</b>, the phone at the foot of the sidebar, and paste its code here.
+          </p>
+        )}
         <label class="field">
           Pairing code
           <input

@@ -1,7 +1,6 @@
 // The way into the changes and the files, which are left out of the first load.
 import { FileDiff } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
 import type { Chat } from "../state/chat.ts";
 import { closePanel, openPanel, withPanel } from "../state/panel.ts";
 import { go } from "../state/route.ts";
@@ -22,11 +21,6 @@ interface Props {
 
 function OpenPanel(props: Props): VNode | null {
   const view = useLazy(() => import("./review/ReviewPanel.tsx"));
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent) => event.key === "Escape" && !event.defaultPrevented && closePanel();
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
-  }, []);
   return view ? <view.ReviewPanel {...props} /> : null;
 }
 

@@ -7,7 +7,7 @@ import { comparisons } from "../state/comparison.ts";
 import { Draft } from "../state/draft.ts";
 import { forget } from "../state/forget.ts";
 import type { RosterItem } from "../state/roster.ts";
-import { drawer, href, route } from "../state/route.ts";
+import { href, route } from "../state/route.ts";
 import { markSeen } from "../state/seen.ts";
 import { report } from "../state/toast.ts";
 import { period } from "../text/format.ts";
@@ -34,16 +34,12 @@ const headings: [Attention, string][] = [
   ["working", "Working"],
 ];
 
-function closeDrawer(): void {
-  drawer.value = false;
-}
-
 function RosterRow({ item }: { item: RosterItem }): VNode {
   const computer = useComputer();
   const { kind, id, title, question } = item;
   return (
     <li class={isNews(attentionOf(item)) ? "place news" : "place"}>
-      <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined} onClick={closeDrawer}>
+      <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined}>
         {kind === "terminal" ? (
           <span class="name">
             <SquareTerminal />
@@ -64,9 +60,7 @@ function RosterRow({ item }: { item: RosterItem }): VNode {
           editing.value = { computer, subject: item };
         }}
       />
-      {question && (
-        <TerminalQuestion key={question.questionId} terminalId={id} question={question} onOpen={closeDrawer} />
-      )}
+      {question && <TerminalQuestion key={question.questionId} terminalId={id} question={question} />}
     </li>
   );
 }
@@ -80,11 +74,7 @@ function Comparisons(): VNode | null {
       <ul aria-label="Comparisons">
         {all.map(([tag, sessions]) => (
           <li key={tag} class="place">
-            <a
-              href={href({ compare: tag })}
-              aria-current={route.value.compare === tag ? "page" : undefined}
-              onClick={closeDrawer}
-            >
+            <a href={href({ compare: tag })} aria-current={route.value.compare === tag ? "page" : undefined}>
               <span class="title">
                 <Columns2 />
                 {sessions[0]?.title}

@@ -1,8 +1,9 @@
 import { Import, Search, SquarePen } from "lucide-preact";
 import type { VNode } from "preact";
 import { refreshThreads } from "../state/import.ts";
-import { drawer, href, route } from "../state/route.ts";
+import { href, route } from "../state/route.ts";
 import { query, setQuery } from "../state/search.ts";
+import { InviteButton } from "./InviteButton.tsx";
 import { NotificationsButton } from "./Notifications.tsx";
 import { RosterList } from "./RosterList.tsx";
 import { SearchResults } from "./SearchResults.tsx";
@@ -11,16 +12,12 @@ import { useComputer } from "./useComputer.ts";
 
 const statusWords = { connecting: "Connecting…", online: "Connected", reconnecting: "Reconnecting…" };
 
-function closeDrawer(): void {
-  drawer.value = false;
-}
-
 /** Up and Down move through the search field and the list under it. */
 function onArrow(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const stops = [...(event.currentTarget as Element).querySelectorAll<HTMLElement>("#search, .place a")];
   const at = stops.indexOf(event.target as HTMLElement);
-  if (!step || at < 0 || event.isComposing) return;
+  if (!step || at < 0) return;
   event.preventDefault();
   stops[at + step]?.focus();
 }
@@ -33,12 +30,7 @@ export function Sidebar(): VNode {
         <img src="icon.svg" alt="" />
         Bridge
       </div>
-      <a
-        class="new"
-        href={href({})}
-        aria-current={Object.keys(route.value).length ? undefined : "page"}
-        onClick={closeDrawer}
-      >
+      <a class="new" href={href({})} aria-current={Object.keys(route.value).length ? undefined : "page"}>
         <SquarePen />
         New session
       </a>
@@ -46,10 +38,7 @@ export function Sidebar(): VNode {
         class="new"
         href={href({ import: "" })}
         aria-current={route.value.import === undefined ? undefined : "page"}
-        onClick={() => {
-          closeDrawer();
-          refreshThreads();
-        }}
+        onClick={refreshThreads}
       >
         <Import />
         Import a session
@@ -71,6 +60,7 @@ export function Sidebar(): VNode {
           <i class="dot" />
           {statusWords[status.value]}
         </p>
+        <InviteButton />
         <UsageButton sessionId={route.value.session} />
         <NotificationsButton />
       </div>

@@ -10,8 +10,6 @@ import { DOUBLE_TAP_MS } from "./useTapPause.ts";
 interface Props {
   terminalId: string;
   question: Question;
-  /** Called when a link opens the terminal. */
-  onOpen: () => void;
 }
 
 /** An answered question leaves the list, and another terminal's may slide under the finger. */
@@ -27,7 +25,7 @@ function Label({ choice }: { choice: TerminalChoice }): VNode {
 }
 
 /** What a terminal's agent asks, with a button for each choice. It must be keyed by the question's id. */
-export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode {
+export function TerminalQuestion({ terminalId, question }: Props): VNode {
   const { id: computer, connection } = useComputer();
   const { questionId, text, subject, partial, choices } = question;
   // A tap that was meant for what lay here a moment ago must not answer this unseen.
@@ -45,19 +43,19 @@ export function TerminalQuestion({ terminalId, question, onOpen }: Props): VNode
       setStage("open");
     });
   };
-  const terminal = { href: href({ computer, terminal: terminalId }), onClick: onOpen };
+  const terminal = href({ computer, terminal: terminalId });
   return (
     <section class="terminal-question" aria-label={text || "Question"}>
       {text && <b>{text}</b>}
       {subject && <pre>{subject}</pre>}
       {partial && (
         <p>
-          This may not show all that is asked. <a {...terminal}>Open the terminal</a>
+          This may not show all that is asked. <a href={terminal}>Open the terminal</a>
         </p>
       )}
       {choices.map((choice, index) =>
         choice.needsTerminal ? (
-          <a key={index} class="button" {...terminal}>
+          <a key={index} class="button" href={terminal}>
             <Label choice={choice} />
             <SquareTerminal aria-label="in the terminal" />
           </a>

@@ -91,11 +91,7 @@ export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose
   }));
   const sessions = result?.sessions.map((used) => ({
     used,
-    name: (
-      <a href={href({ session: used.sessionId })} onClick={onClose}>
-        {used.title ?? UNTITLED}
-      </a>
-    ),
+    name: <a href={href({ session: used.sessionId })}>{used.title ?? UNTITLED}</a>,
   }));
   return (
     <Modal label="Usage" look="sheet" onClose={onClose}>

@@ -5,6 +5,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { copy } from "../browser/transfer.ts";
 import { roomForInspector } from "../browser/viewport.ts";
 import { report, toast } from "../state/toast.ts";
+import { useLayer } from "./useLayer.ts";
 
 interface IconButtonProps {
   icon: LucideIcon;
@@ -56,8 +57,7 @@ interface ModalProps {
   children: ComponentChildren;
 }
 
-/** A dialog that is open for as long as it is rendered. */
-export function Modal({ label, look, onClose, children }: ModalProps): VNode {
+function Dialog({ label, look, onClose, children }: ModalProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
@@ -81,19 +81,35 @@ export function Modal({ label, look, onClose, children }: ModalProps): VNode {
   );
 }
 
-/** A panel beside the transcript, or a sheet where there is no room for one. */
-export function SidePanel({ label, onClose, children }: Omit<ModalProps, "look">): VNode {
-  if (roomForInspector.value)
-    return (
-      <aside class="inspector" aria-label={label}>
-        {children}
-      </aside>
-    );
+/** A dialog that is open for as long as it is rendered. Back closes it. */
+export function Modal(props: ModalProps): VNode {
+  useLayer(props.onClose);
+  return <Dialog {...props} />;
+}
+
+type SidePanelProps = Omit<ModalProps, "look">;
+
+function Aside({ label, onClose, children }: SidePanelProps): VNode {
+  useLayoutEffect(() => {
+    const onKey = ({ key, defaultPrevented }: KeyboardEvent) => {
+      if (key === "Escape" && !defaultPrevented && !document.querySelector("dialog:modal")) onClose();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, [onClose]);
   return (
-    <Modal label={label} look="sheet" onClose={onClose}>
+    <aside class="inspector" aria-label={label}>
       {children}
-    </Modal>
+    </aside>
   );
+}
+
+/**
+ * A panel beside the transcript, or a sheet where there is no room for one.
+ * For Back to close it, it must be in the address, or its owner must call `useLayer`.
+ */
+export function SidePanel(props: SidePanelProps): VNode {
+  return roomForInspector.value ? <Aside {...props} /> : <Dialog look="sheet" {...props} />;
 }
 
 interface PanelHeaderProps {

@@ -16,6 +16,7 @@ import { CommitForm, DiscardForm } from "../land/FileForms.tsx";
 import { Outcome } from "../land/Outcome.tsx";
 import { StepBar, StepList } from "../land/Steps.tsx";
 import { useComputer } from "../useComputer.ts";
+import { useLayer } from "../useLayer.ts";
 import { Changes, Scopes } from "./Changes.tsx";
 import { CommentBar, CommentList } from "./Comments.tsx";
 import { NotesContext } from "./useNotes.ts";
@@ -75,6 +76,7 @@ export function ReviewPanel({ id, chat }: { id: string; chat?: Chat }): VNode {
     notes.finishEditing();
     setPage(next);
   };
+  useLayer(show, page !== undefined);
   const send = (text: string) => {
     chat?.send([{ type: "text", text }]);
     closePanel();
