@@ -11,6 +11,8 @@ var (
 	Initialize = method[InitializeParams, InitializeResult]("initialize")
 	// Ping does nothing. It is for a browser, which cannot see WebSocket pings.
 	Ping = method[Empty, Empty]("_bridge/ping")
+	// Transfer tells a browser, which sees only whole messages, that a silent socket is at work.
+	Transfer = notification[TransferParams]("_bridge/transfer")
 	// CancelOwnRequest stops an unanswered request of the client's. For a prompt, that cancels its turn and no other.
 	CancelOwnRequest = method[CancelOwnRequestParams, Empty]("$/cancel_request")
 	// CancelRequest withdraws a request that the server sent, such as an approval that another client has answered.
@@ -39,7 +41,8 @@ type ClientCapabilities struct {
 
 // ClientFeatures lists the additions that a client supports.
 type ClientFeatures struct {
-	Presence bool `json:"presence,omitempty"` // it answers _bridge/presence
+	Presence  bool `json:"presence,omitempty"`  // it answers _bridge/presence
+	Transfers bool `json:"transfers,omitempty"` // it wants _bridge/transfer
 }
 
 // InitializeResult says what the server is and what it can do.
@@ -96,12 +99,13 @@ type ServerFeatures struct {
 	PromptID   bool      `json:"promptId"`
 	Echo       bool      `json:"echo"`
 	Presence   bool      `json:"presence"`
+	Transfers  bool      `json:"transfers"`
 	CreationID bool      `json:"creationId"`
 }
 
 // NewInitializeResult returns the answer of the given version of Bridge.
 func NewInitializeResult(version string) InitializeResult {
-	features := ServerFeatures{AfterSeq: true, Tail: true, PromptID: true, Echo: true, Presence: true, CreationID: true}
+	features := ServerFeatures{AfterSeq: true, Tail: true, PromptID: true, Echo: true, Presence: true, Transfers: true, CreationID: true}
 	for _, m := range Methods() {
 		if strings.HasPrefix(m.Name, "_") {
 			features.Methods = append(features.Methods, m.Name)
@@ -118,6 +122,11 @@ func NewInitializeResult(version string) InitializeResult {
 			Meta:        Meta[ServerFeatures]{features},
 		},
 	}
+}
+
+// TransferParams is empty while a message of the client's is still arriving.
+type TransferParams struct {
+	NextBytes int `json:"nextBytes,omitempty"` // the size on the wire of the message that follows this one
 }
 
 // RequestLost is in the data of an error from "bridge acp", for a request that it cannot safely send again.

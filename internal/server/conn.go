@@ -20,6 +20,7 @@ type transport interface {
 	acp.Transport
 	batch(write func() error) error                   // runs write, sending its messages in as few system calls as it can
 	keepAlive(context.Context)                        // drops the connection if the client falls silent
+	reportTransfers()                                 // from now on, tells the client of messages that take long
 	close(status websocket.StatusCode, reason string) // ends it with a close frame
 	drop()                                            // ends it at once, and with it every blocked read and write
 }

@@ -39,6 +39,9 @@ func (h setupHandlers) register(t methodTable) {
 
 func (h setupHandlers) initialize(r *request, p api.InitializeParams) (api.InitializeResult, error) {
 	r.attachments.setClient(p)
+	if p.ClientCapabilities.Meta.Bridge.Transfers {
+		r.socket.reportTransfers()
+	}
 	if p.ClientCapabilities.Meta.Bridge.Presence && !r.streams.has(api.AskPresence.Name) {
 		viewer := h.notifier.Admit(r.pairedID())
 		r.streamAfterReply(api.AskPresence.Name, func(ctx context.Context) {

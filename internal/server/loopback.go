@@ -61,5 +61,6 @@ func (p pipe) Write(message []byte) error {
 
 func (pipe) batch(write func() error) error       { return write() }
 func (pipe) keepAlive(context.Context)            {}
+func (pipe) reportTransfers()                     {}
 func (p pipe) drop()                              { p.breakOff() }
 func (p pipe) close(websocket.StatusCode, string) { p.breakOff() }

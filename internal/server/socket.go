@@ -1,14 +1,12 @@
 package server
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,36 +16,58 @@ import (
 	"acpbridge/acp"
 )
 
-// A socket is a WebSocket as an acp.Transport: one message to a text frame.
+const (
+	// largeMessage is the size from which a message that is not compressed goes in
+	// fragments, so that pings and pongs get through between them.
+	largeMessage = 256 << 10
+	// fragmentSize takes a few seconds on the slowest link.
+	fragmentSize = 32 << 10
+)
+
+// A socket is a WebSocket as an acp.Transport: one text message for each of ACP's.
+//
+// The library shakes hands, reads, and makes the control frames. Messages are framed
+// here, because the library keeps over a megabyte for each connection that it
+// compresses for, and closes one whose pong has to wait behind a long message.
 type socket struct {
-	ws      *websocket.Conn
-	link    *link
-	revoked atomic.Bool
-	silence time.Duration // after which it counts as dead
+	ws        *websocket.Conn
+	link      *link
+	revoked   atomic.Bool
+	silence   time.Duration // after which it counts as dead
+	transfers transferReports
+
+	mu       sync.Mutex // orders messages, and guards deflater
+	deflater *deflater  // nil unless the client has offered compression
 }
 
 func accept(w http.ResponseWriter, r *http.Request, silence time.Duration) (*socket, error) {
-	l := &link{}
-	ws, err := websocket.Accept(hijacker{w, l}, r, &websocket.AcceptOptions{
+	s := &socket{silence: silence}
+	s.link = newLink(s.reportReceiving)
+	ws, err := websocket.Accept(hijacker{w, s.link}, r, &websocket.AcceptOptions{
 		Subprotocols:       []string{"acp.v1"},
 		InsecureSkipVerify: true, // of the Origin; see guard
+		// Safari fails if it is asked to drop its own context.
+		CompressionMode: websocket.CompressionContextTakeover,
 	})
 	if err != nil {
 		return nil, err
 	}
 	ws.SetReadLimit(-1) // Read has its own, with a better message
-	return &socket{ws: ws, link: l, silence: silence}, nil
+	s.ws, s.deflater = ws, newDeflater(w.Header().Get("Sec-WebSocket-Extensions"))
+	return s, nil
 }
 
 // Neither Read nor Write takes a context, whose end would close the connection.
 
 func (s *socket) Read() ([]byte, error) {
 	for {
-		kind, frame, err := s.ws.Reader(context.Background())
+		kind, inflated, err := s.ws.Reader(context.Background())
 		if err != nil {
 			return nil, err
 		}
-		message, err := io.ReadAll(io.LimitReader(frame, acp.MaxMessage+1))
+		s.transfers.beginMessage()
+		message, err := io.ReadAll(io.LimitReader(inflated, acp.MaxMessage+1))
+		s.transfers.endMessage()
 		if len(message) > acp.MaxMessage {
 			reason := fmt.Sprintf("a message is over the limit of %d MiB", acp.MaxMessage>>20)
 			return nil, errors.Join(errors.New(reason), s.ws.Close(websocket.StatusMessageTooBig, reason))
@@ -62,42 +82,31 @@ func (s *socket) Read() ([]byte, error) {
 }
 
 func (s *socket) Write(message []byte) error {
-	return s.ws.Write(context.Background(), websocket.MessageText, message)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kind := textFrame
+	if s.deflater != nil && (len(message) < largeMessage || compressesWell(message)) {
+		kind, message = textFrame|compressedBit, s.deflater.compress(message)
+	}
+	if err := s.reportSendingLocked(len(message)); err != nil {
+		return err
+	}
+	if kind&compressedBit != 0 || len(message) < largeMessage { // Safari cannot inflate a message in fragments
+		return s.link.writeFrame(kind|finalBit, message)
+	}
+	for fragment := range slices.Chunk(message[:len(message)-fragmentSize], fragmentSize) {
+		if err := s.link.writeFrame(kind, fragment); err != nil {
+			return err
+		}
+		kind = continuationFrame
+	}
+	return s.link.writeFrame(kind|finalBit, message[len(message)-fragmentSize:])
 }
 
 func (s *socket) batch(write func() error) error {
 	s.link.cork()
 	err := write()
 	return errors.Join(err, s.link.uncork())
-}
-
-// keepAlive pings the client until ctx ends, or until nothing at all has come from it for too long.
-func (s *socket) keepAlive(ctx context.Context) {
-	const pings = 4 // in that time
-	silence := s.silence
-	var pinging sync.WaitGroup
-	defer pinging.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	ticker := time.NewTicker(silence / pings)
-	defer ticker.Stop()
-	for missed := 0; missed < pings; missed++ {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if s.link.heard.Swap(false) {
-			missed = -1
-		}
-		pinging.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, silence)
-			defer cancel()
-			_ = s.ws.Ping(ctx) // any byte counts as the answer, since the pong may be behind an upload
-		})
-	}
-	slog.Info("dropped a connection that went silent", "from", s.link.RemoteAddr())
-	s.drop()
 }
 
 // closeIfRevoked closes the connection if its token was revoked. Nothing more is read
@@ -117,77 +126,4 @@ func (s *socket) close(status websocket.StatusCode, reason string) {
 func (s *socket) drop() {
 	_ = s.link.SetDeadline(time.Now()) // so that TLS does not wait to send its close alert
 	_ = s.ws.CloseNow()                // it may be closed already
-}
-
-// corkSize is how much a corked link gathers before it writes anyway.
-const corkSize = 64 << 10
-
-// A link is the connection under a socket. It notices incoming bytes, and can
-// hold outgoing ones back: a system call for each small frame is most of the
-// cost of a replay.
-type link struct {
-	net.Conn
-	heard atomic.Bool
-
-	mu    sync.Mutex // orders writes, and guards the fields below
-	corks int
-	held  []byte
-}
-
-func (l *link) Read(b []byte) (int, error) {
-	n, err := l.Conn.Read(b)
-	l.heard.Store(true)
-	return n, err
-}
-
-func (l *link) Write(b []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.corks > 0 && len(l.held)+len(b) <= corkSize {
-		l.held = append(l.held, b...)
-		return len(b), nil
-	}
-	if err := l.flushLocked(); err != nil {
-		return 0, err
-	}
-	return l.Conn.Write(b)
-}
-
-func (l *link) cork() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.corks++
-}
-
-func (l *link) uncork() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.corks--
-	err := l.flushLocked()
-	l.held = nil // an idle connection keeps no buffer
-	return err
-}
-
-func (l *link) flushLocked() (err error) {
-	if len(l.held) > 0 {
-		_, err = l.Conn.Write(l.held)
-		l.held = l.held[:0]
-	}
-	return err
-}
-
-// A hijacker puts a link under the WebSocket library.
-type hijacker struct {
-	http.ResponseWriter
-	link *link
-}
-
-func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
-	if err != nil {
-		return nil, nil, err
-	}
-	h.link.Conn = conn
-	buffers.Writer.Reset(h.link)
-	return h.link, buffers, nil
 }

@@ -12,10 +12,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -58,7 +60,10 @@ func Find(dir datadir.Dir) (t Target, err error) {
 }
 
 // A Socket is a connection to a server, as an [acp.Transport].
-type Socket struct{ ws *websocket.Conn }
+type Socket struct {
+	ws      *websocket.Conn
+	writers atomic.Int32 // calls of Write that have not returned
+}
 
 // Dial connects to the target.
 func (t Target) Dial(ctx context.Context) (*Socket, error) {
@@ -72,13 +77,17 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	socket := &Socket{}
 	ws, response, err := websocket.Dial(ctx, t.URL, &websocket.DialOptions{ //nolint:bodyclose // the library owns it
-		HTTPClient: &http.Client{Transport: transport},
-		HTTPHeader: http.Header{"Authorization": {"Bearer " + t.Token}},
+		HTTPClient:      &http.Client{Transport: transport},
+		HTTPHeader:      http.Header{"Authorization": {"Bearer " + t.Token}},
+		CompressionMode: compressionFor(address.Hostname()),
+		OnPingReceived:  socket.answersPing,
 	})
 	if err == nil {
 		ws.SetReadLimit(-1)
-		return &Socket{ws}, nil
+		socket.ws = ws
+		return socket, nil
 	}
 	if response != nil && response.StatusCode == http.StatusUnauthorized {
 		return nil, fmt.Errorf("the Bridge at %s %w; set BRIDGE_TOKEN to the one that it uses", address.Host, errRefused)
@@ -96,6 +105,18 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	return nil, fmt.Errorf("cannot reach Bridge at %s: %w", address.Host, err)
 }
 
+// compressionFor offers compression to a server on another computer. On this one it only costs time.
+func compressionFor(host string) websocket.CompressionMode {
+	if host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return websocket.CompressionDisabled
+	}
+	return websocket.CompressionContextTakeover
+}
+
+// answersPing leaves out the pong while a message is being sent, which tells the server
+// as much. The library would close the connection if the pong had to wait 5 seconds.
+func (s *Socket) answersPing(context.Context, []byte) bool { return s.writers.Load() == 0 }
+
 func (t Target) verifyCertificate(state tls.ConnectionState) error {
 	if !bytes.Equal(state.PeerCertificates[0].Raw, t.Certificate) {
 		return errors.New("the server's certificate is not the one that Bridge was started with")
@@ -111,6 +132,8 @@ func (s *Socket) Read() ([]byte, error) {
 
 // Write sends a message. Its error is an [acp.ErrClosed], since no WebSocket outlasts a failed write.
 func (s *Socket) Write(message []byte) error {
+	s.writers.Add(1)
+	defer s.writers.Add(-1)
 	if err := s.ws.Write(context.Background(), websocket.MessageText, message); err != nil {
 		return fmt.Errorf("%w: %w", acp.ErrClosed, err)
 	}

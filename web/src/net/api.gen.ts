@@ -501,6 +501,10 @@ export interface Notifications {
   "_bridge/terminal/output": {
     params: TerminalOutputParams;
   };
+  /** Transfer tells a browser, which sees only whole messages, that a silent socket is at work. */
+  "_bridge/transfer": {
+    params: TransferParams;
+  };
   /** SessionUpdate carries one entry of a session's log to an attached client. */
   "session/update": {
     params: LogEntry;
@@ -830,6 +834,8 @@ export interface ClientCapabilities {
 export interface ClientFeatures {
   /** it answers _bridge/presence */
   presence?: boolean;
+  /** it wants _bridge/transfer */
+  transfers?: boolean;
 }
 
 /** ClientInfo is what a client calls itself. */
@@ -2247,6 +2253,7 @@ export interface ServerFeatures {
   promptId: boolean;
   echo: boolean;
   presence: boolean;
+  transfers: boolean;
   creationId: boolean;
 }
 
@@ -2639,6 +2646,12 @@ export interface ToolRun {
 
 /** A ToolStatus says how far a tool call has come. */
 export type ToolStatus = "pending" | "in_progress" | "completed" | "failed";
+
+/** TransferParams is empty while a message of the client's is still arriving. */
+export interface TransferParams {
+  /** the size on the wire of the message that follows this one */
+  nextBytes?: number;
+}
 
 /** A Turn is one prompt and all that the agent does in answer. */
 export interface Turn {
