@@ -106,3 +106,21 @@ func TestAShellThatRepaintsItsWrappedPromptErasesNoOutput(t *testing.T) {
 		t.Errorf("the lines are %q", s.Lines())
 	}
 }
+
+func TestTheCursorAndTheRowsStayWithinAnySize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := New(4, 3, nil)
+		for range 8 {
+			s.Write([]byte(strings.Join(rapid.SliceOfN(anyOutput, 1, 20).Draw(t, "output"), "")))
+			if s.Write([]byte(s.Restore())); s.grid.x > s.grid.cols || s.grid.y >= len(s.grid.rows) {
+				t.Fatalf("the cursor is at %v", s.grid.position)
+			}
+			for _, r := range s.grid.rows {
+				if len(r.cells) > s.grid.cols || len(r.cells) > 0 && r.cells[0].char == secondHalf {
+					t.Fatalf("a row of %d columns is %q", s.grid.cols, r.appendText(nil))
+				}
+			}
+			s.Resize(rapid.IntRange(2, 9).Draw(t, "cols"), rapid.IntRange(1, 5).Draw(t, "rows"))
+		}
+	})
+}

@@ -5,8 +5,8 @@
 // of size loses text. It answers the program's queries, and can paint its state
 // onto another terminal.
 //
-// The emulator is Bridge's own because the Go libraries neither wrap lines again
-// nor keep up with a build's output. The tests compare it with tmux.
+// The emulator is Bridge's own because charmbracelet/x/vt, the best kept for Go, neither
+// wraps lines again nor keeps up with a build's output. The tests compare it with tmux.
 package screen
 
 import (

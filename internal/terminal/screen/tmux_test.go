@@ -14,7 +14,7 @@ import (
 
 // anyOutput is a piece of text, or a sequence that the emulator knows.
 var anyOutput = rapid.OneOf(commonOutput, rapid.SampledFrom([]string{
-	"漢字", "e\u0301", "\b", "\t", "\x1b[Z", "\x1b[3g", "\x1bH", "x\x1b[5b", "\x1b[4h", "\x1b[4l", "\x1b[?6h", "\x1b[?6l", "\x1b[?7l", "\x1b[?7h",
+	"漢字", "漢", "e\u0301", "\x1b[@", "\x1b[3@", "\x1b[L", "\x1b[2M", "\b", "\t", "\x1b[Z", "\x1b[3g", "\x1bH", "x\x1b[5b", "\x1b[4h", "\x1b[4l", "\x1b[?6h", "\x1b[?6l", "\x1b[?7l", "\x1b[?7h",
 	"\x1b[44m", "\x1b[m", "\x1b(0", "\x1b(B", "\x1b)0\x0e", "\x0f", "\x1b[?1049h", "\x1b[?1049l", "\x1b[?47h", "\x1b[?47l", "\x1b[!p", "\x1b[3J",
 }))
 
