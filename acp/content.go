@@ -25,6 +25,22 @@ type ContentBlock struct {
 	URI      string    `json:"uri,omitempty"`
 	Name     string    `json:"name,omitempty"`
 	Resource *Resource `json:"resource,omitempty"`
+	Meta     BlockMeta `json:"_meta,omitzero"`
+}
+
+// BlockMeta is the _meta of a [ContentBlock].
+type BlockMeta struct {
+	Bridge struct {
+		Reference *Reference `json:"reference,omitempty"`
+	} `json:"bridge"`
+}
+
+// A Reference stands for the bytes of an image or a file, whose data or blob is then empty.
+type Reference struct {
+	ID     string `json:"id"`              // opaque; the bytes are at /attachments/ID
+	Size   int    `json:"size"`            // in bytes
+	Width  int    `json:"width,omitempty"` // of a picture as it is shown, if Bridge can read its header
+	Height int    `json:"height,omitempty"`
 }
 
 // A Resource is a file's content embedded in a prompt: Text, or Blob in base64.
@@ -38,8 +54,8 @@ type Resource struct {
 // Text returns a block of text.
 func Text(text string) ContentBlock { return ContentBlock{Type: BlockText, Text: text} }
 
-// MarshalJSON keeps the text of a text block even when it is empty, as the
-// schema requires.
+// MarshalJSON keeps the text of a text block, and the data beside a reference, even
+// when it is empty, as the schema requires.
 func (b ContentBlock) MarshalJSON() ([]byte, error) { return json.Marshal(b.fields()) }
 
 // fields returns what is encoded for b.
@@ -51,6 +67,12 @@ func (b *ContentBlock) fields() any {
 		}{b.Type, b.Text}
 	}
 	type plain ContentBlock
+	if b.Meta.Bridge.Reference != nil && b.Resource == nil {
+		return &struct {
+			*plain
+			Data string `json:"data"`
+		}{(*plain)(b), b.Data}
+	}
 	return (*plain)(b)
 }
 

@@ -1,9 +1,10 @@
 package acp
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
+
+	quickjson "github.com/go-json-experiment/json/v1"
 )
 
 // An Update is the payload of a session/update notification: a [Chunk],
@@ -131,7 +132,7 @@ func UnmarshalUpdate(data []byte) (Update, error) {
 	var tag struct {
 		Kind string `json:"sessionUpdate"`
 	}
-	if err := json.Unmarshal(data, &tag); err != nil {
+	if err := quickjson.Unmarshal(data, &tag); err != nil {
 		return nil, fmt.Errorf("decode update: %w", err)
 	}
 	switch tag.Kind {
@@ -158,7 +159,7 @@ func UnmarshalUpdate(data []byte) (Update, error) {
 }
 
 func decodeInto[U Update](data []byte, u U) (Update, error) {
-	if err := json.Unmarshal(data, &u); err != nil {
+	if err := quickjson.Unmarshal(data, &u); err != nil {
 		return nil, fmt.Errorf("decode %s: %w", u.sessionUpdate(), err)
 	}
 	return u, nil

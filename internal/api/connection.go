@@ -41,9 +41,16 @@ type ClientCapabilities struct {
 
 // ClientFeatures lists the additions that a client supports.
 type ClientFeatures struct {
-	Presence  bool `json:"presence,omitempty"`  // it answers _bridge/presence
-	Transfers bool `json:"transfers,omitempty"` // it wants _bridge/transfer
+	Presence    bool           `json:"presence,omitempty"`    // it answers _bridge/presence
+	Transfers   bool           `json:"transfers,omitempty"`   // it wants _bridge/transfer
+	Attachments AttachmentForm `json:"attachments,omitempty"` // by default, it gets their bytes
 }
+
+// An AttachmentForm says how a client gets images and files.
+type AttachmentForm string
+
+// ByReference puts an [acp.Reference] in place of their bytes.
+const ByReference AttachmentForm = "reference"
 
 // InitializeResult says what the server is and what it can do.
 type InitializeResult struct {
@@ -91,21 +98,22 @@ type SessionCapabilities struct {
 
 // ServerFeatures lists Bridge's additions to ACP.
 type ServerFeatures struct {
-	Device     acp.Actor `json:"device"`             // as which the log names this client
-	HostName   string    `json:"hostName,omitempty"` // of the computer
-	Methods    []string  `json:"methods"`
-	AfterSeq   bool      `json:"afterSeq"`
-	Tail       bool      `json:"tail"`
-	PromptID   bool      `json:"promptId"`
-	Echo       bool      `json:"echo"`
-	Presence   bool      `json:"presence"`
-	Transfers  bool      `json:"transfers"`
-	CreationID bool      `json:"creationId"`
+	Device      acp.Actor      `json:"device"`             // as which the log names this client
+	HostName    string         `json:"hostName,omitempty"` // of the computer
+	Methods     []string       `json:"methods"`
+	AfterSeq    bool           `json:"afterSeq"`
+	Tail        bool           `json:"tail"`
+	PromptID    bool           `json:"promptId"`
+	Echo        bool           `json:"echo"`
+	Presence    bool           `json:"presence"`
+	Transfers   bool           `json:"transfers"`
+	Attachments AttachmentForm `json:"attachments"`
+	CreationID  bool           `json:"creationId"`
 }
 
 // NewInitializeResult returns the answer of the given version of Bridge.
 func NewInitializeResult(version string) InitializeResult {
-	features := ServerFeatures{AfterSeq: true, Tail: true, PromptID: true, Echo: true, Presence: true, Transfers: true, CreationID: true}
+	features := ServerFeatures{AfterSeq: true, Tail: true, PromptID: true, Echo: true, Presence: true, Transfers: true, Attachments: ByReference, CreationID: true}
 	for _, m := range Methods() {
 		if strings.HasPrefix(m.Name, "_") {
 			features.Methods = append(features.Methods, m.Name)

@@ -8,6 +8,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/history"
+	"acpbridge/internal/server/reference"
 	"acpbridge/session"
 )
 
@@ -22,6 +23,7 @@ type attachment struct {
 	replaces *attachment // which must have ended before this one sends anything
 	// oldModeField is for a client that reads a mode's id under its former name.
 	oldModeField bool
+	references   *reference.Maker
 
 	frame []byte
 	asked questions
@@ -57,7 +59,7 @@ func (a *attachment) follow() {
 		a.awaitReplaced()
 		var err error
 		for err == nil {
-			a.asked.sync(a.ctx, w, a.session, a.cursor.Approvals())
+			a.asked.sync(a)
 			err = a.sendNext(session.Live)
 			a.set.traffic.deliveries.Add(1)
 		}
@@ -97,7 +99,7 @@ func (a *attachment) sendNext(limit int64) error {
 	}
 	err = a.set.wire.socket.batch(func() error {
 		for _, e := range entries {
-			if err := a.send(e); err != nil {
+			if err := a.send(a.references.Entry(a.ctx, e)); err != nil {
 				return err
 			}
 		}

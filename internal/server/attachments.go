@@ -8,6 +8,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/internal/api"
+	"acpbridge/internal/server/reference"
 	"acpbridge/session"
 )
 
@@ -33,6 +34,16 @@ func (as *attachments) setClient(client api.InitializeParams) {
 	as.client = client
 }
 
+// references returns what puts references into a session's updates, if the client has asked for them.
+func (as *attachments) references(s session.Session) *reference.Maker {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	if as.client.ClientCapabilities.Meta.Bridge.Attachments != api.ByReference {
+		return nil
+	}
+	return &reference.Maker{Session: s}
+}
+
 // add attaches to a session after the given seq, in place of any earlier
 // attachment. The caller must call its follow method, unless its replay fails.
 func (as *attachments) add(s session.Session, afterSeq int64) (*attachment, error) {
@@ -40,7 +51,7 @@ func (as *attachments) add(s session.Session, afterSeq int64) (*attachment, erro
 	if err != nil {
 		return nil, err
 	}
-	a := &attachment{set: as, session: s.By(as.device), cursor: cursor, done: make(chan struct{}), sent: afterSeq}
+	a := &attachment{set: as, session: s.By(as.device), cursor: cursor, references: as.references(s), done: make(chan struct{}), sent: afterSeq}
 	a.ctx, a.stop = context.WithCancel(as.wire.ctx)
 	as.mu.Lock()
 	defer as.mu.Unlock()

@@ -30,17 +30,20 @@ func (h historyHandlers) register(t methodTable) {
 
 func (h historyHandlers) page(r *request, p api.HistoryParams) (api.HistoryResult, error) {
 	before := *cmp.Or(p.BeforeSeq, new(int64(math.MaxInt64)))
-	entries, err := h.hub.Session(p.SessionID).History(r.ctx, before, cmp.Or(p.Limit, defaultHistory))
+	s := h.hub.Session(p.SessionID)
+	references := r.attachments.references(s)
+	entries, err := s.History(r.ctx, before, cmp.Or(p.Limit, defaultHistory))
 	result := api.HistoryResult{Updates: make([]api.Encoded[api.LogEntry], len(entries)), HasMore: len(entries) > 0 && entries[0].First() > 1}
 	for i, e := range entries {
-		result.Updates[i] = e.AppendParams(nil, p.SessionID)
+		result.Updates[i] = references.Entry(r.ctx, e).AppendParams(nil, p.SessionID)
 	}
 	return result, err
 }
 
 func (h historyHandlers) whole(r *request, p api.WholeEntryParams) (api.Encoded[api.LogEntry], error) {
-	e, err := h.hub.Session(p.SessionID).Whole(r.ctx, p.Seq)
-	return e.AppendParams(nil, p.SessionID), err
+	s := h.hub.Session(p.SessionID)
+	e, err := s.Whole(r.ctx, p.Seq)
+	return r.attachments.references(s).Whole(e).AppendParams(nil, p.SessionID), err
 }
 
 func (h historyHandlers) export(r *request, p api.ExportParams) (api.Empty, error) {

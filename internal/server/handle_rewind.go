@@ -38,7 +38,9 @@ func (h rewindHandlers) rewind(r *request, p api.RewindParams) (acp.Rewind, erro
 	if p.TurnID == "" {
 		return acp.Rewind{}, reqerr.Invalidf("turnId is required; %s lists the turns", api.ListTurns.Name)
 	}
-	return s.Rewind(r.ctx, session.RewindTarget{Turn: p.TurnID, KeepFiles: p.KeepFiles})
+	done, err := s.Rewind(r.ctx, session.RewindTarget{Turn: p.TurnID, KeepFiles: p.KeepFiles})
+	done.Prompt = r.attachments.references(s).Prompt(done.Prompt, done.ToSeq)
+	return done, err
 }
 
 func (h rewindHandlers) undo(r *request, p api.UndoRewindParams) (acp.Rewind, error) {
@@ -58,5 +60,5 @@ func (h rewindHandlers) fork(r *request, p api.ForkSessionParams) (none api.Open
 	if err != nil {
 		return none, err
 	}
-	return api.NewOpenedSession(s.ID(), now), attachAndReplay(r, s, 0, 0) // its conversation follows the result, which names it
+	return api.NewOpenedSession(s.ID(), r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, 0, 0) // its conversation follows the result, which names it
 }

@@ -66,7 +66,7 @@ func (h sessionHandlers) create(r *request, p api.NewSessionParams) (none api.Op
 	if err != nil {
 		return none, err
 	}
-	return api.NewOpenedSession(s.ID(), now), attachAndReplay(r, s, 0, 0) // its first updates follow the result, which names it
+	return api.NewOpenedSession(s.ID(), r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, 0, 0) // its first updates follow the result, which names it
 }
 
 func (h sessionHandlers) newSession(r *request, p api.NewSessionParams) (session.Session, error) {
@@ -98,7 +98,7 @@ func (h sessionHandlers) load(r *request, p api.LoadSessionParams) (none api.Ope
 	if tail := p.Meta.Bridge.Tail; tail != nil {
 		after = max(after, now.Seq-*tail)
 	}
-	return api.NewOpenedSession("", now), attachAndReplay(r, s, after, now.Seq)
+	return api.NewOpenedSession("", r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, after, now.Seq)
 }
 
 func (h sessionHandlers) resume(r *request, p api.ResumeSessionParams) (api.OpenedSession, error) {
@@ -107,7 +107,7 @@ func (h sessionHandlers) resume(r *request, p api.ResumeSessionParams) (api.Open
 	if err == nil && r.attachments.get(p.SessionID) == nil { // moving a cursor would skip what it has yet to send
 		err = attachAndReplay(r, s, now.Seq, now.Seq)
 	}
-	return api.NewOpenedSession("", now), err
+	return api.NewOpenedSession("", r.attachments.references(s).Snapshot(now)), err
 }
 
 func (sessionHandlers) close(r *request, p api.SessionRef) (api.Empty, error) {

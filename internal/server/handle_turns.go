@@ -7,6 +7,7 @@ import (
 	"acpbridge/internal/api"
 	"acpbridge/internal/reqerr"
 	"acpbridge/internal/server/dispatch"
+	"acpbridge/internal/server/reference"
 	"acpbridge/session"
 )
 
@@ -34,7 +35,11 @@ func senderOf(a *attachment, options api.PromptOptions) *session.Cursor {
 }
 
 func (h turnHandlers) prompt(r *request, p api.PromptParams) (api.PromptResult, error) {
-	return h.submit(r, p.SessionID, p.Meta.Bridge, session.Prompt{Blocks: p.Prompt})
+	blocks, err := reference.Resolve(context.WithoutCancel(r.ctx), h.hub, p.Prompt) // a client that leaves cancels nothing
+	if err != nil {
+		return api.PromptResult{}, err
+	}
+	return h.submit(r, p.SessionID, p.Meta.Bridge, session.Prompt{Blocks: blocks})
 }
 
 func (h turnHandlers) runTool(r *request, p api.RunToolParams) (api.PromptResult, error) {
@@ -63,7 +68,9 @@ func (h turnHandlers) submit(r *request, sessionID string, options api.PromptOpt
 		return none, err
 	}
 	r.attachments.awaitSent(sessionID, turn.Seq)
-	return promptResult(turn.Turn)
+	ended := turn.Turn
+	ended.Prompt = a.references.Prompt(ended.Prompt, turn.Seq)
+	return promptResult(ended)
 }
 
 // promptUnlessCancelled sends a prompt, which is stored as cancelled if either
@@ -106,7 +113,11 @@ func (h turnHandlers) steer(r *request, p api.PromptParams) (api.Empty, error) {
 	if r.Interrupted.Err() != nil {
 		return api.Empty{}, reqerr.Invalidf("the turn was cancelled; send this as a prompt")
 	}
-	return api.Empty{}, a.session.Steer(r.ctx, p.Prompt, senderOf(a, p.Meta.Bridge))
+	blocks, err := reference.Resolve(r.ctx, h.hub, p.Prompt)
+	if err != nil {
+		return api.Empty{}, err
+	}
+	return api.Empty{}, a.session.Steer(r.ctx, blocks, senderOf(a, p.Meta.Bridge))
 }
 
 func (h turnHandlers) answer(r *request, p api.AnswerParams) (api.AnswerResult, error) {

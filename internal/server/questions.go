@@ -25,8 +25,9 @@ type questions struct {
 }
 
 // sync asks the client about each open approval once, and withdraws the
-// questions that have been settled elsewhere. They are all withdrawn when ctx ends.
-func (q *questions) sync(ctx context.Context, w *wire, s session.Session, open []session.Approval) {
+// questions that have been settled elsewhere. They are all withdrawn when the attachment ends.
+func (q *questions) sync(a *attachment) {
+	w, s, open := a.set.wire, a.session, a.cursor.Approvals()
 	for id, withdraw := range q.withdraw {
 		if !slices.ContainsFunc(open, func(approval session.Approval) bool { return approval.ID == id }) {
 			withdraw()
@@ -40,8 +41,9 @@ func (q *questions) sync(ctx context.Context, w *wire, s session.Session, open [
 		if q.withdraw == nil {
 			q.withdraw = map[string]context.CancelFunc{}
 		}
-		ctx, withdraw := context.WithCancel(ctx)
+		ctx, withdraw := context.WithCancel(a.ctx)
 		q.withdraw[approval.ID] = withdraw
+		approval.Request.ToolCall = a.references.Call(approval.Request.ToolCall, a.cursor.Seq())
 		passAnswer := question{w.peer, s, approval}.ask(q.modes)
 		w.tasks.Go(func() {
 			if err := passAnswer(ctx); err != nil {

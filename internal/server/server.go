@@ -28,6 +28,7 @@ import (
 	"acpbridge/internal/server/mcp"
 	"acpbridge/internal/server/notify"
 	"acpbridge/internal/server/pairing"
+	"acpbridge/internal/server/reference"
 	"acpbridge/internal/terminal"
 	"acpbridge/session"
 )
@@ -116,11 +117,14 @@ func (s *Server) SetAgents(agents []Agent) { s.agents.Store(&agents) }
 
 func (s *Server) routes() []route {
 	tools, readOnlyTools := s.mcp(s.config.Control), s.mcp(false)
+	attachments := reference.NewHandler(s.config.Hub)
 	return []route{
 		{pattern: "GET /healthz", open: true, serve: serveHealth},
 		{pattern: "GET /", open: true, serve: s.serveRoot},
 		{pattern: "POST /pair", open: true, crossOrigin: true, serve: s.servePair},
 		{pattern: "GET /token", crossOrigin: true, serve: serveTokenCheck},
+		{pattern: "GET /attachments/{id}", crossOrigin: true, serve: attachments.ServeWhole},
+		{pattern: "GET /attachments/{id}/preview", crossOrigin: true, serve: attachments.ServePreview},
 		{pattern: "GET /acp", serve: s.serveSocket},
 		{pattern: "POST /mcp", serve: tools, readOnly: readOnlyTools},
 		{pattern: "GET /mcp", serve: tools, readOnly: readOnlyTools},

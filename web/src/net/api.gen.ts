@@ -742,8 +742,18 @@ export interface AttachTerminalParams {
   rows?: number;
 }
 
+/** An AttachmentForm says how a client gets images and files. */
+export type AttachmentForm = "reference";
+
 /** Attention says what a session needs of a person. The server decides it, so that all devices agree. */
 export type Attention = "waiting" | "failed" | "finished" | "working" | "quiet";
+
+/** BlockMeta is the _meta of a ContentBlock. */
+export interface BlockMeta {
+  bridge: {
+    reference?: Reference;
+  };
+}
 
 /** CancelOwnRequestParams names a request by the id that the client gave it. */
 export interface CancelOwnRequestParams {
@@ -836,6 +846,8 @@ export interface ClientFeatures {
   presence?: boolean;
   /** it wants _bridge/transfer */
   transfers?: boolean;
+  /** by default, it gets their bytes */
+  attachments?: AttachmentForm;
 }
 
 /** ClientInfo is what a client calls itself. */
@@ -884,6 +896,7 @@ export interface ContentBlock {
   uri?: string;
   name?: string;
   resource?: Resource;
+  _meta?: BlockMeta;
 }
 
 /** ContinueParams takes the offer to go on at a limit's reset, or calls that off. */
@@ -2040,6 +2053,17 @@ export interface ReadTerminalParams {
   count?: number;
 }
 
+/** A Reference stands for the bytes of an image or a file, whose data or blob is then empty. */
+export interface Reference {
+  /** opaque; the bytes are at /attachments/ID */
+  id: string;
+  /** in bytes */
+  size: number;
+  /** of a picture as it is shown, if Bridge can read its header */
+  width?: number;
+  height?: number;
+}
+
 /** ReloadConfigResult says what a reload did. */
 export interface ReloadConfigResult {
   file: string;
@@ -2254,6 +2278,7 @@ export interface ServerFeatures {
   echo: boolean;
   presence: boolean;
   transfers: boolean;
+  attachments: AttachmentForm;
   creationId: boolean;
 }
 
