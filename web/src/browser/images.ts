@@ -12,6 +12,11 @@ export function imageSource({ type, mimeType = "", data }: ContentBlock): string
   return type === "image" && data && RASTER.test(mimeType) ? `data:${mimeType};base64,${data}` : undefined;
 }
 
+/** Reports whether a block is a reference to an image that may be shown. */
+export function isRemotePicture({ type, mimeType = "", _meta }: ContentBlock): boolean {
+  return type === "image" && RASTER.test(mimeType) && Boolean(_meta?.bridge.reference?.height);
+}
+
 /** Returns nothing for a file that is not a picture which this browser can read. */
 export async function readImage(file: File): Promise<ContentBlock | undefined> {
   const bitmap = await createImageBitmap(file).catch(() => undefined);

@@ -1,6 +1,7 @@
 import { effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 import { listen, type Stop, stopAll } from "../browser/events.ts";
 import type { ClientMethods, InitializeParams, Notifications, ServerFeatures } from "./api.gen.ts";
+import { Attachments } from "./attachments.ts";
 import type { Credentials } from "./credentials.ts";
 import { Disconnected, Peer } from "./peer.ts";
 import type { Method, Params, RequestId, Result } from "./protocol.ts";
@@ -11,13 +12,13 @@ const RETRY_MS = { first: 100, growth: 1.5, last: 5_000 };
 const GRACE_MS = 3_000;
 /** After this much silence the page pings. Browsers do not show the server's own pings. */
 const IDLE_MS = 10_000;
-/** How long an answer may take. It doubles while none comes, so that a slow link gets a large frame through. */
+/** How long an answer may take. It doubles while none comes, for a link that is slow to answer. */
 const TIMEOUT_MS = { first: 4_000, last: 64_000 };
 
 const INITIALIZE: InitializeParams = {
   protocolVersion: 1,
   clientInfo: { name: "bridge-web", version: "1" },
-  clientCapabilities: { _meta: { bridge: { presence: true } } },
+  clientCapabilities: { _meta: { bridge: { presence: true, transfers: true, attachments: "reference" } } },
 };
 
 /** `online` means that Bridge has answered on this socket, and is not overdue. */
@@ -35,6 +36,7 @@ type Listener = (params: never, id?: RequestId) => void;
 /** The socket to one computer. Once started, and while there is a token, it is open or about to be tried again. */
 export class Connection {
   readonly credentials: Credentials;
+  readonly attachments: Attachments;
   /** The id by which logs name this device, once it has connected. */
   deviceId: string | undefined;
   /** What Bridge last said of itself. An older one says less. */
@@ -56,6 +58,7 @@ export class Connection {
 
   constructor(credentials: Credentials) {
     this.credentials = credentials;
+    this.attachments = new Attachments(credentials);
   }
 
   /** A view that reads this renders again when the status changes. */
@@ -68,6 +71,7 @@ export class Connection {
     return stopAll(
       this.credentials.watch(),
       this.credentials.token.subscribe(() => this.#connect()),
+      this.credentials.token.subscribe(() => this.attachments.forget()),
       listen(document, "visibilitychange", check),
       listen(window, "online", check),
       listen(window, "offline", check), // loopback works without a network, so ask
@@ -202,12 +206,20 @@ export class Connection {
     else this.#ping();
   }
 
+  /** Gives the socket up if nothing comes on it, unless a large message or a download is using the link. */
+  #awaitMessage(since: number): void {
+    const waitingSince = Date.now();
+    this.#schedule(() => {
+      const { receivedAt = 0, busyUntil = 0 } = this.#peer ?? {};
+      const downloading = this.attachments.receivedAt > waitingSince && Date.now() - since < TIMEOUT_MS.last;
+      if (receivedAt >= since) this.#pingWhenIdle();
+      else if (Date.now() < busyUntil || downloading) this.#awaitMessage(since);
+      else this.#timedOut();
+    }, this.#timeoutMs);
+  }
+
   #ping(): void {
-    const sentAt = Date.now();
-    this.#schedule(
-      () => (this.#peer && this.#peer.receivedAt >= sentAt ? this.#pingWhenIdle() : this.#timedOut()),
-      this.#timeoutMs,
-    );
+    this.#awaitMessage(Date.now());
     this.call("_bridge/ping", {}).then(
       () => {
         this.#timeoutMs = TIMEOUT_MS.first;

@@ -1,5 +1,8 @@
-import type { Additions, GitRefusal, Turn } from "./api.gen.ts";
+import type { Additions, GitRefusal, TransferParams, Turn } from "./api.gen.ts";
 import { Code, type Method, type Params, type RequestId, type Result } from "./protocol.ts";
+
+/** The slowest link that a large message is waited for on, as in Bridge itself. */
+const SLOWEST_BYTES_PER_MS = 4;
 
 /** What an error can say beside its message. */
 type Details = Additions & GitRefusal & { unmerged?: { files: number; commits: number } };
@@ -47,6 +50,8 @@ type Receiver = (method: string, params: unknown, id?: RequestId) => boolean;
 export class Peer {
   /** When the last message came. */
   receivedAt = Date.now();
+  /** Until when silence means nothing: a browser shows none of a message until all of it has come. */
+  busyUntil = 0;
   readonly #socket: WebSocket;
   readonly #calls = new Map<RequestId, { resolve(result: unknown): void; reject(error: Error): void }>();
   #lastId = 0;
@@ -56,7 +61,10 @@ export class Peer {
     socket.onmessage = (event: MessageEvent<string>) => {
       this.receivedAt = Date.now();
       const { id, method, params, result, error }: Message = JSON.parse(event.data);
-      if (method !== undefined) {
+      this.busyUntil = 0;
+      if (method === "_bridge/transfer") {
+        this.busyUntil = this.receivedAt + ((params as TransferParams).nextBytes ?? 0) / SLOWEST_BYTES_PER_MS;
+      } else if (method !== undefined) {
         if (!receive(method, params, id) && id !== undefined) {
           this.send({ id, error: { code: Code.unknownMethod, message: `Unknown method ${method}` } });
         }

@@ -8,7 +8,8 @@ const MAX_FILES = 10;
 const MAX_MIB = 20;
 
 /** The size of an attachment, in bytes. */
-export function sizeOf({ data, resource }: ContentBlock): number {
+export function sizeOf({ data, resource, _meta }: ContentBlock): number {
+  if (_meta?.bridge.reference) return _meta.bridge.reference.size;
   const base64 = data ?? resource?.blob;
   if (base64 === undefined) return resource?.text?.length ?? 0;
   return (base64.length / 4) * 3 - (base64.slice(-2).split("=").length - 1);

@@ -1,22 +1,33 @@
 import { X } from "lucide-preact";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import { imageSource } from "../browser/images.ts";
-import type { ContentBlock } from "../net/api.gen.ts";
+import { useMemo, useRef } from "preact/hooks";
+import { imageSource, isRemotePicture } from "../browser/images.ts";
+import type { ContentBlock, Reference } from "../net/api.gen.ts";
 import { sizeOf } from "../state/attach.ts";
 import type { Draft } from "../state/draft.ts";
+import { fileSize } from "../review/format.ts";
 import { nameOf } from "../text/format.ts";
 import { IconButton } from "./controls.tsx";
+import { usePreview } from "./useAttachment.ts";
 import { useTapPause } from "./useTapPause.ts";
+
+/** A picture of an earlier prompt, which goes back to Bridge as the reference that it came as. */
+function RemotePreview({ reference, type, alt }: { reference: Reference; type: string; alt: string }): VNode {
+  const image = useRef<HTMLImageElement>(null);
+  return <img ref={image} src={usePreview(reference, type, image).source} alt={alt} />;
+}
 
 function Preview({ block, number }: { block: ContentBlock; number: number }): VNode {
   const source = useMemo(() => imageSource(block), [block]);
   if (source) return <img src={source} alt={`Attachment ${number}`} />;
-  const kib = sizeOf(block) / 1024;
+  const reference = block._meta?.bridge.reference;
+  if (reference && isRemotePicture(block)) {
+    return <RemotePreview reference={reference} type={block.mimeType ?? ""} alt={`Attachment ${number}`} />;
+  }
   return (
     <div class="file" title={nameOf(block)}>
       <span class="title">{nameOf(block)}</span>
-      <small>{kib < 1024 ? `${Math.ceil(kib)} KiB` : `${(kib / 1024).toFixed(1)} MiB`}</small>
+      <small>{fileSize(sizeOf(block))}</small>
     </div>
   );
 }

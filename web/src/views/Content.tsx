@@ -2,14 +2,16 @@
 import { Paperclip } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { imageSource } from "../browser/images.ts";
+import { imageSource, isRemotePicture } from "../browser/images.ts";
 import { download } from "../browser/transfer.ts";
-import type { ContentBlock, ToolContent } from "../net/api.gen.ts";
+import type { ContentBlock, Reference, ToolContent } from "../net/api.gen.ts";
 import { diffLines, type Line } from "../text/diff.ts";
+import { fileSize } from "../review/format.ts";
 import { nameOf, plain, relative } from "../text/format.ts";
 import { useLimit } from "./controls.tsx";
 import { Link } from "./Markdown.tsx";
-import { Picture } from "./Picture.tsx";
+import { Picture, RemotePicture } from "./Picture.tsx";
+import { useTransfer } from "./useAttachment.ts";
 
 /** A few screens of a pasted log. */
 const STEP_CHARS = 10_000;
@@ -24,10 +26,28 @@ export function PlainText({ text }: { text: string }): VNode {
   );
 }
 
+/** A file that is fetched when it is pressed. Pressing it again stops that. */
+function RemoteFile({ reference, name }: { reference: Reference; name: string }): VNode {
+  const { percent, error, start, stop } = useTransfer(reference, "", (whole) => download(name, [whole]));
+  const fetching = percent !== undefined;
+  return (
+    <button type="button" class="attachment" title={fetching ? "Stop" : "Download"} onClick={fetching ? stop : start}>
+      <Paperclip />
+      {name}
+      <small>{error ?? (fetching ? `${percent}%` : fileSize(reference.size))}</small>
+    </button>
+  );
+}
+
 /** A block that is not text. */
 export function Attachment({ block }: { block: ContentBlock }): VNode {
   const source = useMemo(() => imageSource(block), [block]);
   if (source) return <Picture source={source} alt="Attachment" />;
+  const reference = block._meta?.bridge.reference;
+  if (reference && isRemotePicture(block)) {
+    return <RemotePicture key={reference.id} reference={reference} type={block.mimeType ?? ""} alt="Attachment" />;
+  }
+  if (reference) return <RemoteFile key={reference.id} reference={reference} name={nameOf(block)} />;
   const blob = block.resource?.blob;
   if (blob !== undefined) {
     const save = () => download(nameOf(block), [Uint8Array.from(atob(blob), (char) => char.charCodeAt(0))]);
