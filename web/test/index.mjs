@@ -12,6 +12,7 @@ import "./questions.mjs";
 import "./access.mjs";
 import "./usage.mjs";
 import "./connection.mjs";
+import "./slow-link.mjs";
 import "./restart.mjs";
 import "./sidebar.mjs";
 import "./search.mjs";

@@ -1,12 +1,13 @@
 // What messages and tool calls hold, other than Markdown.
 import { Paperclip } from "lucide-preact";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useEffect, useMemo } from "preact/hooks";
 import { imageSource, isRemotePicture } from "../browser/images.ts";
 import { download } from "../browser/transfer.ts";
 import type { ContentBlock, Reference, ToolContent } from "../net/api.gen.ts";
-import { diffLines, type Line } from "../text/diff.ts";
 import { fileSize } from "../review/format.ts";
+import { report } from "../state/toast.ts";
+import { diffLines, type Line } from "../text/diff.ts";
 import { nameOf, plain, relative } from "../text/format.ts";
 import { useLimit } from "./controls.tsx";
 import { Link } from "./Markdown.tsx";
@@ -29,12 +30,13 @@ export function PlainText({ text }: { text: string }): VNode {
 /** A file that is fetched when it is pressed. Pressing it again stops that. */
 function RemoteFile({ reference, name }: { reference: Reference; name: string }): VNode {
   const { percent, error, start, stop } = useTransfer(reference, "", (whole) => download(name, [whole]));
+  useEffect(() => (error ? report(error) : undefined), [error]);
   const fetching = percent !== undefined;
   return (
     <button type="button" class="attachment" title={fetching ? "Stop" : "Download"} onClick={fetching ? stop : start}>
       <Paperclip />
       {name}
-      <small>{error ?? (fetching ? `${percent}%` : fileSize(reference.size))}</small>
+      <small aria-hidden="true">{fetching ? `${percent}%` : fileSize(reference.size)}</small>
     </button>
   );
 }
