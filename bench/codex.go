@@ -5,16 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"acpbridge/internal/testkit/testenv"
-	"acpbridge/internal/testkit/testmodel"
 )
-
-// codexPairs is how often each way is timed in one run. Codex's own start varies by a tenth.
-const codexPairs = 7
 
 // A pairing is an access level, and the arguments of a `codex exec` to compare it with.
 type pairing struct {
@@ -35,31 +30,15 @@ func pairings() []pairing {
 // codexShare compares the time from a prompt to the real Codex's first request
 // with that of `codex exec` run directly.
 func codexShare(ctx context.Context, l lab) (sample, error) {
-	model, asked := testmodel.Start(), make(chan time.Time, 1)
-	defer model.Close()
-	model.Otherwise(func(string) testmodel.Reply {
-		asked <- time.Now()
-		return testmodel.Reply{testmodel.Say("OK.")}
-	})
-	var err error
-	if l.env, err = testenv.Home(filepath.Join(l.dir, "home"), model.URL); err != nil {
+	model, err := l.useRealAgent("codex")
+	if err != nil {
 		return sample{}, err
 	}
-	l.env = append(l.env, "TMPDIR="+l.dir)
-	l.agents = map[string]string{"codex": testenv.Agents()["codex"], "claude": testenv.Command("absent"), "agents.gemini": testenv.Command("absent")}
-	timed := func(into *delays, turn func() error) error {
-		began := time.Now()
-		if err := turn(); err != nil || len(asked) == 0 {
-			return errors.Join(errors.New("Codex sent no request to its model"), err)
-		}
-		*into = append(*into, (<-asked).Sub(began))
-		return nil
-	}
-
+	defer model.Close()
 	ways := pairings()
 	direct, through := make([]delays, len(ways)), make([]delays, len(ways))
 	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
-		for range codexPairs {
+		for range startRounds {
 			for i, way := range ways {
 				session, err := c.create(l.dir, "mode", "codex", "access", way.access)
 				if err != nil {
@@ -67,7 +46,7 @@ func codexShare(ctx context.Context, l lab) (sample, error) {
 				}
 				codex := exec.CommandContext(ctx, testenv.Program("codex"), append([]string{"exec", "--json", "--skip-git-repo-check"}, way.args...)...)
 				codex.Dir, codex.Env, codex.Stdin = l.dir, l.env, strings.NewReader("Hello.")
-				err = errors.Join(timed(&direct[i], codex.Run), timed(&through[i], func() error {
+				err = errors.Join(model.time(&direct[i], codex.Run), model.time(&through[i], func() error {
 					_, err := c.call("session/prompt", prompt(session, "Hello."), nil)
 					return err
 				}))

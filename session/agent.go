@@ -20,6 +20,7 @@ type agent struct {
 	provider *Provider
 	conn     link.Conn     // nil until it is launched
 	gone     chan struct{} // closed when it has left the session; any goroutine may wait
+	ready    chan struct{} // closed when its start is as far as it goes without a turn; likewise
 	failure  link.Failure  // why it could not start
 
 	received, stored uint64 // the numbers of its last event, and of the last that is committed
@@ -40,6 +41,7 @@ type agentState struct {
 	Dir        fileID // of Spec.Dir when it started
 
 	Started, Steers bool
+	Early           bool // it was started ahead of its prompt, and has yet to start for a turn
 	StopsTasks      bool
 	Spends          bool  // it reports its usage through Host.Spend
 	Busy            bool  // a turn is using it
@@ -62,7 +64,7 @@ type agentState struct {
 }
 
 func newAgent(o *owner, p *Provider, state agentState) *agent {
-	return &agent{agentState: state, owner: o, provider: p, gone: make(chan struct{})}
+	return &agent{agentState: state, owner: o, provider: p, gone: make(chan struct{}), ready: make(chan struct{})}
 }
 
 func newAgentState(p *Provider, spec Spec, dir fileID) agentState {
@@ -79,8 +81,11 @@ func (a *agent) working() bool { return len(a.Background) > 0 || a.Unprompted }
 // An outdated one can for as long as it has work that would be lost with it.
 func (a *agent) fits(p *Provider, spec Spec, dir fileID) bool {
 	return !a.Retired && !a.ThreadStale && a.Mode == p.Mode.ID && a.Dir == dir && reflect.DeepEqual(a.Spec, spec) &&
-		(a.Busy || a.working() || !a.conn.Outdated())
+		(a.Busy || a.working() || !a.outdated())
 }
+
+// outdated is [link.Conn.Outdated] for an agent that may not have been launched yet.
+func (a *agent) outdated() bool { return a.conn != nil && a.conn.Outdated() }
 
 // launch starts the agent once the session has stored that it exists, so that
 // no crash leaves one that nobody knows.
@@ -92,7 +97,7 @@ func (a *agent) launch() {
 		}
 		hub := a.owner.hub
 		config := hub.config()
-		setup := agentSetup{Spec: a.Spec.enforced(), Tools: config.modes.tools(), Modes: config.modes.list()}
+		setup := agentSetup{Spec: a.Spec.enforced(), Tools: config.modes.tools(), Modes: config.modes.list(), Early: a.Early}
 		if hub.hosts == nil {
 			r := startRunner(a.provider, setup, func(e link.Event) { a.deliver(0, e) })
 			a.conn = localConn{r, func() bool { return hub.config() != config }}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"acpbridge/history"
@@ -53,10 +55,16 @@ func (r checkpointRun) before() {
 	}
 	ctx, cancel := context.WithTimeoutCause(r.ctx, checkpointTimeout, errCheckpointSlow)
 	defer cancel()
-	repo, c, err := r.take(ctx, &where, checkpoint.Before)
+	var c checkpoint.Checkpoint
 	var commit string
+	repo, err := o.hub.openRepository(ctx, &where)
 	if err == nil {
-		commit, err = findCommit(ctx, repo, "HEAD")
+		var finding sync.WaitGroup
+		var notFound error
+		finding.Go(func() { commit, notFound = findCommit(ctx, repo, "HEAD") })
+		c, err = r.take(ctx, repo, checkpoint.Before)
+		finding.Wait()
+		err = cmp.Or(err, notFound)
 	}
 	if errors.Is(err, gitrun.ErrNoRepository) || errors.Is(err, process.ErrMissing) || err != nil && r.ctx.Err() != nil {
 		return
@@ -107,8 +115,12 @@ func (r checkpointRun) after() {
 	}
 	ctx, cancel := r.outliving()
 	defer cancel()
-	repo, c, err := r.take(ctx, &where, checkpoint.After)
+	var c checkpoint.Checkpoint
 	var changes []checkpoint.Change
+	repo, err := o.hub.openRepository(ctx, &where)
+	if err == nil {
+		c, err = r.take(ctx, repo, checkpoint.After)
+	}
 	if err == nil {
 		changes, err = r.changesUpTo(ctx, repo, c.Tree)
 	}
@@ -130,14 +142,8 @@ func (r checkpointRun) outliving() (context.Context, context.CancelFunc) {
 	return ctx, func() { stop(); timer.Stop(); cancel(nil) }
 }
 
-func (r checkpointRun) take(ctx context.Context, where *history.Session, m checkpoint.Moment) (*gitrun.Repo, checkpoint.Checkpoint, error) {
-	hub := r.owner.hub
-	repo, err := hub.openRepository(ctx, where)
-	if err != nil {
-		return nil, checkpoint.Checkpoint{}, err
-	}
-	c, err := hub.Checkpoints().Take(ctx, repo, checkpoint.Ref(r.owner.id, r.request.ID, m))
-	return repo, c, err
+func (r checkpointRun) take(ctx context.Context, repo *gitrun.Repo, m checkpoint.Moment) (checkpoint.Checkpoint, error) {
+	return r.owner.hub.Checkpoints().Take(ctx, repo, checkpoint.Ref(r.owner.id, r.request.ID, m))
 }
 
 func (r checkpointRun) changesUpTo(ctx context.Context, repo *gitrun.Repo, after string) ([]checkpoint.Change, error) {
@@ -176,6 +182,18 @@ func (r checkpointRun) noticeOnce(subject, notice string) {
 		o.log.notice("%s", notice)
 	}
 	o.record.edit().Told = told
+}
+
+// prepareCheckpoint reads a session's files ahead of a turn, whose checkpoint then reads only what has changed since.
+func (h *Hub) prepareCheckpoint(ctx context.Context, where *history.Session) {
+	if h.Checkpoints() == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkpointTimeout)
+	defer cancel()
+	if repo, err := h.openRepository(ctx, where); err == nil {
+		_, _ = h.Checkpoints().Take(ctx, repo, "") // the turn reports what is wrong
+	}
 }
 
 // openRepository opens the repository that a session works in.

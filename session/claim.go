@@ -17,6 +17,17 @@ func identify(path string) (fileID, error) {
 	return fileID{uint64(stat.Dev), stat.Ino}, err //nolint:unconvert // it is an int32 on macOS
 }
 
+// locate resolves a session's directory anew: the workspaces may have changed, or
+// the directory have been replaced or become a link.
+func (c *checkedConfig) locate(s *history.Session) (dir string, _ fileID, _ error) {
+	place, err := c.place(s)
+	if err != nil {
+		return "", fileID{}, err
+	}
+	id, err := identify(place.Dir)
+	return place.Dir, id, err
+}
+
 // claimAgent returns a started agent of a mode that suits the session's settings,
 // claimed for the turn. Without one it says why, unless the turn has been stopped.
 func (r *run) claimAgent(mode string) (*agent, link.Failure) {
@@ -26,14 +37,8 @@ func (r *run) claimAgent(mode string) (*agent, link.Failure) {
 		return nil, failureOf(fmt.Errorf("the mode %q is no longer configured; choose another with /mode", mode))
 	}
 	var where history.Session
-	o.do(func() { where.Dir, where.Worktree = o.record.Dir, o.record.Worktree })
-	// The workspaces may have changed, or the directory have been replaced or become a link.
-	var dirID fileID
-	place, err := config.place(&where)
-	dir := place.Dir
-	if err == nil {
-		dirID, err = identify(dir)
-	}
+	o.do(func() { where = o.record.place() })
+	dir, dirID, err := config.locate(&where)
 	if err != nil {
 		return nil, failureOf(fmt.Errorf("%w. Fix that, or start a new session", err))
 	}
@@ -56,7 +61,7 @@ func (r *run) claimAgent(mode string) (*agent, link.Failure) {
 		if claimed && r.awaitStart(a) {
 			return a, link.Failure{}
 		}
-		if <-a.gone; fresh {
+		if <-a.gone; fresh { // an early one may have failed for a reason that has passed
 			return nil, a.failure
 		}
 	}
@@ -75,7 +80,10 @@ func claimOrRetire(o *owner, p *Provider, spec Spec, dir fileID) (a *agent, fres
 	}
 	if !a.Busy {
 		a.claim()
-		a.Unseen = o.record.unseenAfter(p, fresh)
+		a.Unseen = o.record.unseenAfter(p, fresh || a.Early)
+	}
+	if a.Early {
+		a.claimEarly()
 	}
 	return a, fresh, true
 }

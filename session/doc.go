@@ -14,6 +14,7 @@
 //   - Every turn ends in the log, with its tool calls and approvals closed,
 //     even if the agent or Bridge dies. After a restart nothing runs by itself.
 //   - A cancelled turn is reported only when its processes are gone.
+//   - An agent that is started ahead of its prompt leaves no trace until a turn uses it.
 //
 // The owner's state is split into parts that know only the ones before them:
 //

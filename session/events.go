@@ -30,7 +30,10 @@ func (a *agent) apply(e link.Event) {
 	o := a.owner
 	switch e := e.(type) {
 	case link.Started:
-		a.Started, a.Steers, a.StopsTasks = true, e.Steers, e.StopsTasks
+		a.Started, a.Early, a.Steers, a.StopsTasks = true, false, e.Steers, e.StopsTasks
+		a.markReady()
+	case link.Ready:
+		a.markReady()
 	case link.Update:
 		if a.acceptsOutput(o.calls.wouldOpen(e.Update)) {
 			o.report(a, e.Update)

@@ -23,7 +23,8 @@ type Host struct {
 type hostState struct {
 	provider *Provider
 	setup    agentSetup
-	emit     func(link.Event)
+	hold     *hold
+	emit     func(link.Event) // through the hold
 	requests requests
 	limits   atomic.Pointer[[]acp.Limit] // as last reported
 
@@ -34,8 +35,17 @@ type hostState struct {
 	finish func(context.Context) (acp.StopReason, error)
 }
 
-func newHost(p *Provider, setup agentSetup, emit func(link.Event)) *Host {
-	return &Host{&hostState{provider: p, setup: setup, emit: emit, requests: requests{emit: emit}}}
+func newHost(p *Provider, setup agentSetup, hold *hold) *Host {
+	return &Host{&hostState{provider: p, setup: setup, hold: hold, emit: hold.emit, requests: requests{emit: hold.emit}}}
+}
+
+// AwaitTurn returns once a turn needs the agent, which is at once unless [Session.Warm] started it.
+// [Provider.Start] calls it before any step that would leave a trace, such as a stored, empty thread.
+func (h *Host) AwaitTurn(ctx context.Context) error {
+	if !h.hold.await(ctx, nil) {
+		return context.Cause(ctx)
+	}
+	return nil
 }
 
 // Update adds to the timeline. Tool call ids must be unique in the session.

@@ -27,7 +27,7 @@ type Hub struct {
 	hosts     link.Launcher // or nil
 	current   atomic.Pointer[checkedConfig]
 	owners    *registry
-	pool      pool
+	pool      *pool
 	board     board
 	neighbors neighbors
 	watcher   *threadWatcher
@@ -45,7 +45,7 @@ func Open(ctx context.Context, store *history.Store, config Config) (*Hub, error
 	h := &Hub{store: store, hosts: config.Hosts}
 	h.current.Store(checked)
 	h.board.keepEarly = h.hosts != nil
-	h.owners, h.pool.live, h.watcher = newRegistry(h), map[*agent]bool{}, newThreadWatcher(h)
+	h.owners, h.pool, h.watcher = newRegistry(h), newPool(), newThreadWatcher(h)
 	unsettled, err := store.Unsettled(ctx)
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func (o *owner) reviewAgents() {
 			a.retire()
 		case a.Busy || a.working() || o.approvals.askedBy(a):
 			a.stopIdleTimer()
-		case !a.Retired && a.conn.Outdated():
+		case !a.Retired && (a.outdated() || a.unused() && !a.stillWanted()):
 			a.retire()
 		default:
 			a.startIdleTimer()
@@ -51,9 +51,12 @@ func (o *owner) allowsTooMuch(a *agent) bool {
 
 func (a *agent) startIdleTimer() {
 	if a.idleTimer == nil {
-		since := time.Now().UnixNano()
+		since, limit := time.Now().UnixNano(), idleLimit
+		if a.Early {
+			limit = earlyLimit
+		}
 		a.idleSince.Store(since)
-		a.idleTimer = time.AfterFunc(idleLimit, func() { a.retireIfIdle(since) })
+		a.idleTimer = time.AfterFunc(limit, func() { a.retireIfIdle(since) })
 	}
 }
 

@@ -51,7 +51,7 @@ type importer struct {
 	former   string // the position before that one, until a prompt has followed it
 
 	started int  // how many turns the owner had started at the outset
-	warm    bool // whether the session had the thread's agent running then
+	warm    bool // whether the session had an agent then that may go on in the thread by itself
 }
 
 // lock waits until no other import into the session is running.
@@ -80,7 +80,7 @@ func (im *importer) run(ctx context.Context, path string) (err error) {
 	var log history.Log
 	err = o.read(func() error {
 		log, thread, im.started = o.record.Log, o.record.thread(im.provider), o.turnsStarted
-		im.warm = o.agents.find(im.usesThread) != nil
+		im.warm = o.agents.find(func(a *agent) bool { return im.usesThread(a) && !a.unused() }) != nil
 		return nil
 	})
 	if err != nil || thread.ID != im.thread { // the session has gone on in another

@@ -10,6 +10,10 @@ const (
 	// MaxAgents is how many agent processes may live at once; each takes 100 MB or more.
 	MaxAgents = 32
 
+	// maxEarlyAgents is how many of those may wait for a prompt that is still being written.
+	maxEarlyAgents = 4
+	// maxHeldEvents is how much such an agent may say before it is stopped. A start makes a handful.
+	maxHeldEvents = 256
 	// maxOutput is the most of a tool call's output that is stored.
 	maxOutput = 16 << 20
 	// maxInlineOutput is the most of it that is sent unasked, to spare a phone's data and memory.
@@ -48,6 +52,12 @@ const (
 
 	// idleLimit is how long a warm agent waits for the next prompt.
 	idleLimit = 10 * time.Minute
+	// earlyLimit is how long an early agent waits for its first. More typing does not
+	// extend it, so what the agent has read of the project is never older than this.
+	earlyLimit = 2 * time.Minute
+	// earlyPause is the time between early starts, after a burst of earlyBurst. It
+	// bounds what a flood of requests costs if each start fails.
+	earlyPause, earlyBurst = time.Second, 2 * maxEarlyAgents
 	// cancelGrace is how long an agent has to honour a cancel before it is closed.
 	cancelGrace = 2 * time.Second
 	// crashMargin is how long after its last update a turn that a crash ended is taken

@@ -85,7 +85,7 @@ func TestTheSessionFollowsItsModel(t *testing.T) {
 			t.Repeat(map[string]func(*rapid.T){
 				"": m.check, "prompt": m.prompt, "prompt again": m.prompt, "resend": m.resend, "cancel": m.cancel, "set mode": m.setMode,
 				"say": m.say, "end": m.end, "ask": m.ask, "answer": m.answer, "attach": m.attach,
-				"edit the queue": m.editQueue, "upheaval": m.upheaval,
+				"edit the queue": m.editQueue, "upheaval": m.upheaval, "warm": m.warm,
 			})
 		})
 	})
@@ -185,6 +185,18 @@ func (m *machine) resend(t *rapid.T) {
 		t.Skip()
 	}
 	m.send(t, m.turns[rapid.IntRange(0, len(m.turns)-1).Draw(t, "turn")])
+}
+
+// warm changes nothing in the model, nor in the log.
+func (m *machine) warm(t *rapid.T) {
+	before, err := m.s.Snapshot()
+	must(t, err)
+	_, err = m.s.Warm(context.Background())
+	must(t, err)
+	synctest.Wait()
+	after, err := m.s.Snapshot()
+	must(t, err)
+	same(t, "the log's end after a warm start", after.Seq, before.Seq)
 }
 
 func (m *machine) cancel(t *rapid.T) {

@@ -4,12 +4,21 @@ import (
 	"context"
 	"fmt"
 	"sync"
+
+	"golang.org/x/time/rate"
 )
 
 // A pool keeps the number of agent processes within [MaxAgents].
 type pool struct {
-	mu   sync.Mutex // guards live
-	live map[*agent]bool
+	earlyStarts *rate.Limiter
+
+	mu    sync.Mutex // guards the fields below
+	live  map[*agent]bool
+	early map[*agent]bool // those of them that no turn has claimed yet
+}
+
+func newPool() *pool {
+	return &pool{earlyStarts: rate.NewLimiter(rate.Every(earlyPause), earlyBurst), live: map[*agent]bool{}, early: map[*agent]bool{}}
 }
 
 // admit gives a a place. If none is free, the agent that has been idle for
@@ -48,6 +57,24 @@ func (p *pool) try(a *agent) (admitted bool, idlest *agent, since int64) {
 	return false, idlest, since
 }
 
+// admitEarly gives an early agent a place if one is free, and reports whether it did. No agent makes room for it.
+func (p *pool) admitEarly(a *agent) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.live) >= MaxAgents || len(p.early) >= maxEarlyAgents || !p.earlyStarts.Allow() {
+		return false
+	}
+	p.live[a], p.early[a] = true, true
+	return true
+}
+
+// markClaimed makes room for another early agent.
+func (p *pool) markClaimed(a *agent) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.early, a)
+}
+
 // add gives a place to an agent that is running already, whatever the limit.
 func (p *pool) add(a *agent) {
 	p.mu.Lock()
@@ -61,4 +88,5 @@ func (p *pool) remove(a *agent) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.live, a)
+	delete(p.early, a)
 }

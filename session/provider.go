@@ -66,7 +66,8 @@ type Provider struct {
 	// agents run in processes of their own, it is copied to each and back.
 	Memory Memory
 
-	// Start readies an agent. The context bounds the start alone.
+	// Start readies an agent. The context bounds the start alone. It may be called
+	// ahead of a prompt that never comes; see [Host.AwaitTurn].
 	Start func(context.Context, Spec, *Host) (Agent, error)
 }
 

@@ -35,6 +35,12 @@ func (r *record) edit() *history.Session {
 
 func (r *record) thread(p *Provider) history.Thread { return r.Threads[p.Agent] }
 
+// place returns the part of the record that says where the session works, for use outside the owner.
+func (r *record) place() (where history.Session) {
+	where.Dir, where.Worktree = r.Dir, r.Worktree
+	return where
+}
+
 // choices returns the part of the spec of p's agent that the session's options set.
 func (r *record) choices(p *Provider) Spec {
 	spec := Spec{Model: r.thread(p).Model, Effort: r.thread(p).Effort, Plan: r.PlanMode && p.Plans}

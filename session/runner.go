@@ -26,6 +26,7 @@ type agentSetup struct {
 	Spec  Spec
 	Tools []Tool
 	Modes []acp.Mode
+	Early bool // it is started ahead of its prompt; see hold
 }
 
 // A runner is the agent's end of a link. It turns commands into calls of an
@@ -48,9 +49,13 @@ type runner struct {
 }
 
 func startRunner(p *Provider, setup agentSetup, emit func(link.Event)) *runner {
-	r := &runner{host: newHost(p, setup, emit), emit: emit, used: make(chan struct{}), steered: make(chan struct{})}
+	r := &runner{emit: emit, used: make(chan struct{}), steered: make(chan struct{})}
 	r.life, r.close = context.WithCancel(context.Background())
 	close(r.steered)
+	r.host = newHost(p, setup, newHold(emit, r.close))
+	if !setup.Early {
+		r.host.hold.release()
+	}
 	go func() {
 		err := r.serve(p, setup.Spec)
 		r.mu.Lock()
@@ -73,7 +78,18 @@ func (r *runner) serve(p *Provider, spec Spec) error {
 	if err != nil {
 		return err
 	}
+	if r.host.hold.await(r.life, agent.Done()) {
+		r.takeCommands(agent)
+	}
+	r.host.requests.close()
+	agent.Close()
+	return nil
+}
+
+// takeCommands lets the session use an agent that has started, until it dies or is told to close.
+func (r *runner) takeCommands(agent Agent) {
 	r.setAgent(agent)
+	defer r.setAgent(nil)
 	_, steers := agent.(Steerer)
 	_, stopsTasks := agent.(TaskStopper)
 	r.emit(link.Started{Steers: steers, StopsTasks: stopsTasks})
@@ -85,10 +101,6 @@ func (r *runner) serve(p *Provider, spec Spec) error {
 		case <-agent.Done():
 		}
 	}
-	r.setAgent(nil)
-	r.host.requests.close()
-	agent.Close()
-	return nil
 }
 
 func (r *runner) setAgent(a Agent) {
@@ -110,6 +122,8 @@ func (r *runner) Execute(c link.Command) {
 			r.cancelPrompt()
 		}
 		r.close()
+	case link.Claim:
+		r.tasks.Go(r.host.hold.release)
 	case link.Prompt:
 		r.promptLocked(c)
 	case link.Cancel:

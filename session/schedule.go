@@ -179,7 +179,7 @@ func (o *owner) cancel() {
 	}
 	o.queue.cancel(func(*turn) bool { return true })
 	o.approvals.withdrawAll()
-	o.agents.retire(func(a *agent) bool { return !a.Busy && a.working() })
+	o.agents.retire(func(a *agent) bool { return !a.Busy && a.working() || a.unused() })
 }
 
 // cancelTurn stops one turn, if it is running or queued. The queue goes on.

@@ -32,6 +32,7 @@ var types = map[hostproc.Kind]reflect.Type{
 	36: reflect.TypeFor[transcript](),
 	37: reflect.TypeFor[link.Close](),
 	38: reflect.TypeFor[link.StopTask](),
+	39: reflect.TypeFor[link.Claim](),
 
 	64: reflect.TypeFor[link.Started](),
 	65: reflect.TypeFor[link.Thread](),
@@ -50,6 +51,7 @@ var types = map[hostproc.Kind]reflect.Type{
 	78: reflect.TypeFor[link.Spent](),
 	79: reflect.TypeFor[link.Limits](),
 	80: reflect.TypeFor[link.TaskRefused](),
+	81: reflect.TypeFor[link.Ready](),
 
 	129: reflect.TypeFor[chunk](),
 	130: reflect.TypeFor[acp.ToolCall](),

@@ -5,6 +5,9 @@ import "acpbridge/acp"
 var (
 	// Prompt starts or queues a turn, and answers when it has ended.
 	Prompt = method[PromptParams, PromptResult]("session/prompt")
+	// Warm starts the session's agent for a prompt that a person has begun to write, and answers once
+	// it is ready. It is a hint: it changes nothing in the session, and an agent's failure is no error.
+	Warm = method[SessionRef, WarmResult]("_bridge/session/warm")
 	// RunTool is session/prompt for one of Bridge's own tools.
 	RunTool = method[RunToolParams, PromptResult]("_bridge/tool/run")
 	// Cancel ends the running turn, those queued behind it, and background work. It may be sent as a notification.
@@ -36,6 +39,11 @@ type PromptOptions struct {
 	PromptID string `json:"promptId,omitempty"`
 	// Echo gives the sender its own words too, in their place in the log.
 	Echo bool `json:"echo,omitempty"`
+}
+
+// WarmResult says what came of a warm start.
+type WarmResult struct {
+	Started bool `json:"started"` // this request started an agent, which is ready
 }
 
 // RunToolParams names a tool and its arguments.

@@ -16,6 +16,7 @@ type turnHandlers struct{ hub *session.Hub }
 
 func (h turnHandlers) register(t methodTable) {
 	handle(t, api.Prompt, dispatch.Changes, h.prompt)
+	handle(t, api.Warm, dispatch.Reads, h.warm)
 	handle(t, api.RunTool, dispatch.Changes, h.runTool)
 	handle(t, api.Cancel, dispatch.Interrupts, h.cancel)
 	handle(t, api.Steer, dispatch.Changes|dispatch.Slow, h.steer)
@@ -40,6 +41,12 @@ func (h turnHandlers) prompt(r *request, p api.PromptParams) (api.PromptResult, 
 		return api.PromptResult{}, err
 	}
 	return h.submit(r, p.SessionID, p.Meta.Bridge, session.Prompt{Blocks: blocks})
+}
+
+func (h turnHandlers) warm(r *request, p api.SessionRef) (api.WarmResult, error) {
+	r.Release() // nothing waits for it, least of all the prompt
+	started, err := h.hub.Session(p.SessionID).Warm(r.ctx)
+	return api.WarmResult{Started: started}, err
 }
 
 func (h turnHandlers) runTool(r *request, p api.RunToolParams) (api.PromptResult, error) {

@@ -18,6 +18,9 @@ func (a *agent) resume(ctx context.Context) error {
 		}
 	}
 	if condition := restoredGoal(ctx, a.conn); condition != "" {
+		if err := a.host.AwaitTurn(ctx); err != nil { // clearing it adds to the thread
+			return err
+		}
 		a.clearGoal(condition)
 	}
 	return nil

@@ -18,7 +18,7 @@ func (c *CLI) copyThread(ctx context.Context, spec session.Spec, position string
 		return "", err
 	}
 	defer box.close()
-	settings := box.serverSettings()
+	settings := box.settings()
 	settings["features.goals"] = false // or it may take up the thread's goal at once
 	args, err := appendSettings(nil, settings)
 	if err != nil {

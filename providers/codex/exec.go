@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -22,11 +23,16 @@ import (
 // An execAgent runs one turn with `codex exec`.
 type execAgent struct {
 	*sandbox
-	host    *access.Host
-	skills  []acp.Command
-	closed  context.Context
-	cancel  context.CancelFunc
+	host   *access.Host
+	skills []acp.Command
+	closed context.Context
+	cancel context.CancelFunc
+
 	running sync.Mutex // held by Prompt, so that Close can wait for it
+	// waiting is the run that was started with the agent, until a turn takes it. It has loaded
+	// itself and its settings, but opens no thread before it has read its prompt.
+	waiting *process.Process
+	command []string // its command line
 }
 
 func (c *CLI) startExec(ctx context.Context, spec session.Spec, host *session.Host) (session.Agent, error) {
@@ -39,7 +45,42 @@ func (c *CLI) startExec(ctx context.Context, spec session.Spec, host *session.Ho
 	a.skills = c.commands(spec)
 	host.Update(acp.Commands{Commands: a.skills})
 	a.closed, a.cancel = context.WithCancel(context.Background())
+	if program, err := a.execProgram(nil); err == nil {
+		a.waiting, _ = process.Start(program) // the turn tries again, and says what is wrong
+		a.command = program.Command
+	}
 	return a, nil
+}
+
+// startRun returns a `codex exec` that waits for its prompt. The one that was started ahead
+// will not do if it has died, or if images or a change in the project call for other arguments.
+func (a *execAgent) startRun(images []prompt.Image) (*process.Process, error) {
+	program, err := a.execProgram(images)
+	if err != nil {
+		return nil, err
+	}
+	if p := a.waiting; p != nil && slices.Equal(program.Command, a.command) {
+		select {
+		case <-p.Done():
+		default:
+			a.waiting = nil
+			return p, nil
+		}
+	}
+	a.dropWaiting()
+	return process.Start(program)
+}
+
+func (a *execAgent) dropWaiting() {
+	if a.waiting != nil {
+		a.waiting.Close()
+		a.waiting = nil
+	}
+}
+
+func (a *execAgent) execProgram(images []prompt.Image) (process.Spec, error) {
+	args, err := a.arguments(images)
+	return a.loggingMCPFailures(a.program()).With(args...), err
 }
 
 func (a *execAgent) Done() <-chan struct{} { return nil }
@@ -48,6 +89,7 @@ func (a *execAgent) Close() {
 	a.cancel()
 	a.running.Lock()
 	defer a.running.Unlock()
+	a.dropWaiting()
 	a.close()
 }
 
@@ -76,15 +118,11 @@ func (a *execAgent) runTurn(ctx context.Context, blocks []acp.ContentBlock, run 
 	defer abort(nil)
 
 	text, images := prompt.Split(blocks)
-	args, err := a.arguments(images)
-	if err != nil {
-		return "", err
-	}
 	run.omissions.dir = a.spec.Dir
 	tail := &threadTail{cli: a.cli, omissions: run.omissions, report: a.host.Update, meter: meter{host: a.host.Host, limits: true}}
 	tail.follow(a.spec.Thread, true)
 	defer tail.close()
-	p, err := process.Start(a.loggingMCPFailures(a.program()).With(args...))
+	p, err := a.startRun(images)
 	if err != nil {
 		return "", err
 	}

@@ -81,6 +81,9 @@ func (a *liveAgent) dropStoredGoal(ctx context.Context) error {
 	if !stored.Goal.active() {
 		return nil
 	}
+	if err := a.host.AwaitTurn(ctx); err != nil { // or it might go with nobody told
+		return err
+	}
 	if err := a.server.StartupCall(ctx, "thread/goal/clear", params, nil); err != nil {
 		return fmt.Errorf("clear Codex's earlier goal: %w", err)
 	}

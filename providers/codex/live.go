@@ -16,27 +16,14 @@ import (
 	"acpbridge/session"
 )
 
-// openingProfile is the profile under which a thread is created. Creating one
-// with a writable workspace makes Codex mark the project as trusted in the user's
-// configuration, so it is created read-only and each turn widens that.
-const openingProfile = profile + "-opening"
-
-// serverSettings returns the overrides for a `codex app-server` that opens a thread.
-func (s *sandbox) serverSettings() object {
-	settings := s.settings()
-	if s.spec.Access != session.Full {
-		settings["permissions."+openingProfile] = s.permissions(false)
-	}
-	return settings
-}
-
-// openingParams returns what every request that opens a thread has.
+// openingParams returns what every request that opens a thread has. A thread gets the profile
+// of its turns: at a change of profile, Codex looks for the project's instructions all over again.
 func (s *sandbox) openingParams() object {
 	params := object{"cwd": s.spec.Dir, "approvalPolicy": "on-request", "approvalsReviewer": "user"}
 	if s.spec.Access == session.Full {
-		params["sandbox"] = "read-only"
+		params["sandbox"] = "read-only" // each turn widens it
 	} else {
-		params["permissions"] = openingProfile
+		params["permissions"] = profile
 	}
 	return params
 }
@@ -74,7 +61,7 @@ func (c *CLI) startLive(ctx context.Context, spec session.Spec, host *session.Ho
 	a := &liveAgent{sandbox: box, host: box.grant.Explaining(host, access.Quirks{}), thread: newLiveThread(), outputs: map[string]*output{}}
 	a.thread.dir = spec.Dir
 	a.tail = &threadTail{cli: c, omissions: newOmissions(a.thread.prefix, spec.Dir, false), report: a.host.Update, meter: meter{host: host}}
-	args, err := appendSettings(nil, box.serverSettings())
+	args, err := appendSettings(nil, box.settings())
 	if err == nil {
 		a.server, err = connect(ctx, box.program(), a.handle, args...)
 	}
@@ -96,7 +83,11 @@ func (a *liveAgent) openThread(ctx context.Context) error {
 	}
 	config := readConfig(ctx, a.server, a.spec.Dir)
 	method, params := "thread/start", a.openingParams()
-	if a.spec.Thread != "" {
+	if a.spec.Thread == "" {
+		// It then takes that of its process. If a new thread names a directory that it may
+		// write, Codex marks the project as trusted in the user's configuration.
+		delete(params, "cwd")
+	} else {
 		if err := a.dropStoredGoal(ctx); err != nil {
 			return err
 		}
@@ -115,7 +106,7 @@ func (a *liveAgent) openThread(ctx context.Context) error {
 		return resumeError(err)
 	case err != nil:
 		return err
-	case a.spec.Access != session.Full && opened.ActivePermissionProfile.ID != openingProfile:
+	case a.spec.Access != session.Full && opened.ActivePermissionProfile.ID != profile:
 		return fmt.Errorf("Codex did not apply %s access; upgrade it, or send /access full to run it with no sandbox", a.spec.Access)
 	}
 	a.mode = collaborationMode(a.spec.Plan, opened.Model, config)

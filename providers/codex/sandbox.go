@@ -74,7 +74,8 @@ func (s *sandbox) accessSettings() object {
 		}
 		settings["projects"] = projects
 	}
-	if s.spec.Access.ConfinesReads() && !s.spec.Trusted && !s.grant.MayRead(filepath.Dir(s.spec.Dir)) {
+	isRoot := workspace.Exists(filepath.Join(s.spec.Dir, ".git/HEAD")) // so no trusted settings lie above it
+	if s.spec.Access.ConfinesReads() && (!s.spec.Trusted || isRoot) && !s.grant.MayRead(filepath.Dir(s.spec.Dir)) {
 		// Codex would start a sandbox for each directory above, to look for a project that it may not read.
 		settings["project_root_markers"] = []string{}
 	} else if s.grant.Project != s.spec.Dir {
@@ -86,7 +87,7 @@ func (s *sandbox) accessSettings() object {
 			settings["shell_environment_policy.set."+name] = value
 		}
 		settings["default_permissions"] = profile
-		settings["permissions."+profile] = s.permissions(s.spec.Access != session.ReadOnly)
+		settings["permissions."+profile] = s.permissions()
 		settings["shell_environment_policy.ignore_default_excludes"] = false // hides *KEY*, *SECRET* and *TOKEN*
 	}
 	return settings
@@ -102,7 +103,8 @@ func (s *sandbox) rootMarker() string {
 }
 
 // permissions returns a profile: what Codex's commands may do with each path, and with the network.
-func (s *sandbox) permissions(writable bool) object {
+func (s *sandbox) permissions() object {
+	writable := s.spec.Access != session.ReadOnly
 	return object{"filesystem": fileRules(s.grant, s.spec.Dir, writable, runtime.GOOS), "network": object{"enabled": s.spec.Network}}
 }
 

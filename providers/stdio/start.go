@@ -64,6 +64,10 @@ func (a *agent) open(ctx context.Context, spec session.Spec) error {
 	if err := a.initialize(ctx); err != nil {
 		return err
 	}
+	// An agent may store a session that has no prompt, and may be used at the desk without Bridge's knowing.
+	if err := a.host.AwaitTurn(ctx); err != nil {
+		return err
+	}
 	servers, unusable := a.can.servers(spec.MCPServers)
 	params := object{"cwd": spec.Dir, "mcpServers": servers}
 	enter := a.create

@@ -5,6 +5,10 @@ import "acpbridge/acp"
 // A Command is one of the types in this file.
 type Command interface{ command() }
 
+// Claim says that a turn needs an agent that was started ahead of its prompt. No
+// other agent is sent it. It does no harm twice, so it has no number.
+type Claim struct{}
+
 // Prompt runs a turn. An agent's prompts are numbered from 1.
 type Prompt struct {
 	Number uint64 `json:"number"`
@@ -47,6 +51,7 @@ type Close struct {
 	Lost string `json:"lost,omitempty"`
 }
 
+func (Claim) command()      {}
 func (Prompt) command()     {}
 func (Cancel) command()     {}
 func (Steer) command()      {}

@@ -12,6 +12,10 @@ type Started struct {
 	StopsTasks bool `json:"stopsTasks,omitempty"` // it takes [StopTask]
 }
 
+// Ready says that an agent that was started ahead of its prompt waits for [Claim].
+// Until that comes, its only other event is [Closed].
+type Ready struct{}
+
 // Update adds to the timeline.
 type Update struct{ Update acp.Update }
 
@@ -122,6 +126,7 @@ type Closed struct {
 }
 
 func (Started) event()        {}
+func (Ready) event()          {}
 func (Update) event()         {}
 func (Thread) event()         {}
 func (ThreadPosition) event() {}

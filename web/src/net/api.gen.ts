@@ -275,6 +275,14 @@ export interface Methods {
     params: SessionRef;
     result: ListTurnsResult;
   };
+  /**
+   * Warm starts the session's agent for a prompt that a person has begun to write, and answers once it is ready. It is
+   * a hint: it changes nothing in the session, and an agent's failure is no error.
+   */
+  "_bridge/session/warm": {
+    params: SessionRef;
+    result: WarmResult;
+  };
   /** WatchSessions asks for _bridge/session/changed from now on. */
   "_bridge/session/watch": {
     params: Empty;
@@ -566,6 +574,7 @@ export const ADVERTISED_METHODS = [
   "_bridge/session/steer",
   "_bridge/session/stop",
   "_bridge/session/turns",
+  "_bridge/session/warm",
   "_bridge/session/watch",
   "_bridge/setup",
   "_bridge/setup/mode",
@@ -2765,6 +2774,12 @@ export interface WaitForPaneParams {
 export interface WaitForPaneResult {
   reached: boolean;
   summary: Summary;
+}
+
+/** WarmResult says what came of a warm start. */
+export interface WarmResult {
+  /** this request started an agent, which is ready */
+  started: boolean;
 }
 
 /** WholeEntryParams names one entry of a session's log. */

@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"acpbridge/acp"
+	"acpbridge/internal/api"
+	"acpbridge/internal/testkit/testclient"
+	"acpbridge/internal/testkit/testmodel"
+)
+
+// warm starts a session's agent ahead of its prompt, and returns the pid of its host.
+func (b *bridge) warm(s testclient.Session) int {
+	b.t.Helper()
+	var result api.WarmResult
+	if s.Must(api.Warm.Name, s.Params(nil), &result); !result.Started {
+		b.t.Fatal("no agent was started")
+	}
+	eventually(b.t, "earlier hosts to exit", func() bool { return len(b.hostPids()) == 1 })
+	return b.hostPids()[0]
+}
+
+// threadFiles returns the files in the home directory that may hold a conversation.
+func (b *bridge) threadFiles() (paths []string) {
+	must(b.t, filepath.WalkDir(b.home, func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".jsonl") {
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}
+
+func TestAWarmStartServesThePromptOrLeavesNoTrace(t *testing.T) {
+	for _, mode := range []string{"codex", "codex-live", "claude"} {
+		t.Run(mode, func(t *testing.T) {
+			b := setUp(t)
+			b.write(b.work+"/AGENTS.md", "the-projects-rule")
+			b.write(b.work+"/CLAUDE.md", "the-projects-rule")
+			b.write(b.home+"/.claude/settings.json", `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo from-the-hook"}]}]}}`)
+			config := read(b.home + "/.codex/config.toml")
+			s := b.start().open(mode)
+			stop := func() { s.Must(api.StopAgents.Name, s.Params(nil), nil) }
+			served := func(prompt string) {
+				t.Helper()
+				host, hosts := b.warm(s), make(chan []int, 1)
+				b.model.Otherwise(func(string) testmodel.Reply {
+					hosts <- b.hostPids()
+					return testmodel.Reply{testmodel.Say("OK.")}
+				})
+				s.Prompt(prompt)
+				if got := <-hosts; !slices.Equal(got, []int{host}) {
+					t.Errorf("the hosts %v ran the turn, and %d was warmed", got, host)
+				}
+				stop()
+			}
+
+			before := b.replay(s.ID)
+			b.warm(s)
+			stop()
+			if after := b.replay(s.ID); after.Seq() != before.Seq() || len(b.threadFiles()) > 0 || len(b.model.Requests()) > 0 {
+				t.Errorf("an unused agent left the files %q, %d requests and this timeline:\n%v", b.threadFiles(), len(b.model.Requests()), after)
+			}
+
+			served("One.")
+			if b.sees("the-projects-rule"); mode == "claude" {
+				b.sees("from-the-hook")
+			}
+			served("Two.")
+			b.sees("One.", "Two.")
+
+			// What a resumed agent adds to its thread ahead of a prompt is not taken for a turn at the desk.
+			b.model.Script(testmodel.Reply{testmodel.Hang()})
+			turn := s.Send("Three.")
+			eventually(t, "the third request", func() bool { return b.model.Saw("Three.") })
+			s.Cancel()
+			turn.Ends(acp.Cancelled)
+			b.warm(s)
+			stop()
+			served("Four.")
+			b.hasSaid(s.ID, "One.Two.Three.Four.", "OK.OK.OK.")
+			if now := read(b.home + "/.codex/config.toml"); now != config {
+				t.Errorf("Codex's config has become:\n%s", now)
+			}
+		})
+	}
+}
+
+func TestAWarmACPAgentOpensNoSessionBeforeItsPrompt(t *testing.T) {
+	b := setUp(t).withFake().start()
+	s := b.open("fake")
+	b.warm(s)
+	if got := b.fakeReceived(); !strings.Contains(got, `"initialize"`) || strings.Contains(got, "session/new") {
+		t.Errorf("ahead of a prompt, the agent received:\n%s", got)
+	}
+	s.Prompt("Hello.")
+	if got := b.fakeReceived(); strings.Count(got, `"initialize"`) != 1 {
+		t.Errorf("the prompt went to another agent:\n%s", got)
+	}
+}
