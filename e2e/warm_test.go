@@ -76,7 +76,7 @@ func TestAWarmStartServesThePromptOrLeavesNoTrace(t *testing.T) {
 			// What a resumed agent adds to its thread ahead of a prompt is not taken for a turn at the desk.
 			b.model.Script(testmodel.Reply{testmodel.Hang()})
 			turn := s.Send("Three.")
-			eventually(t, "the third request", func() bool { return b.model.Saw("Three.") })
+			eventually(t, "the third request", func() bool { return len(b.model.Requests()) == 3 })
 			s.Cancel()
 			turn.Ends(acp.Cancelled)
 			b.warm(s)
