@@ -71,7 +71,7 @@ type caller struct {
 
 // dial connects as soon as the server accepts, and initializes.
 func dial(ctx context.Context, s *server) (*caller, error) {
-	target := client.Target{Server: datadir.Server{URL: s.url}, Token: s.token}
+	target := client.Target{Server: datadir.Server{URL: s.url}, Token: s.token, Remote: s.remote}
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(dialInterval) {
 		conn, err := target.Dial(ctx)
 		if err == nil {

@@ -35,6 +35,8 @@ type lab struct {
 	bridge, agent, dir string
 	archive            string // a data directory that outlasts the run
 
+	remote bool // clients offer compression
+
 	// These may be set to change how Bridge is started.
 	data   string
 	env    []string
@@ -46,6 +48,7 @@ type server struct {
 	cmd        *exec.Cmd
 	output     bytes.Buffer
 	url, token string
+	remote     bool // its clients offer compression
 	started    time.Time
 }
 
@@ -85,7 +88,7 @@ func (l lab) start(ctx context.Context, token string, command func(port string) 
 		return nil, err
 	}
 	argv := command(port)
-	s := &server{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), url: "ws://127.0.0.1:" + port + "/", token: token}
+	s := &server{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...), url: "ws://127.0.0.1:" + port + "/", token: token, remote: l.remote}
 	s.cmd.Dir, s.cmd.Env = l.dir, append([]string{"HOME=" + l.dir}, l.env...)
 	s.cmd.Stdout, s.cmd.Stderr = &s.output, &s.output
 	s.started = time.Now()

@@ -91,6 +91,9 @@ phoneScenario("a slow link keeps its socket through long messages, and gets a ph
     gate.dispatchEvent(new Event("open"));
     assert.equal(await width(picture.locator("img")), 512);
     assert.deepEqual(await picture.boundingBox(), before);
+    const bubble = await page.locator(".bubble").boundingBox();
+    assert.ok(before.x + before.width < bubble.x + bubble.width && before.width > 200, "it does not fit its bubble");
+    assert.ok(Math.abs(before.width / before.height - 1.5) < 0.01, "it has lost its shape");
     assert.deepEqual(fetched, ["preview"]);
     await review(page, "preview");
     await picture.click();

@@ -41,13 +41,15 @@ var (
 type Target struct {
 	datadir.Server
 	Token string
+	// Remote says that a loopback address may be a tunnel to another computer.
+	Remote bool
 }
 
 // Find returns the server that BRIDGE_URL and BRIDGE_TOKEN name, or else the
 // one that runs on dir. The stored token is never sent to BRIDGE_URL.
 func Find(dir datadir.Dir) (t Target, err error) {
 	t.URL, t.Token = os.Getenv("BRIDGE_URL"), strings.TrimSpace(os.Getenv("BRIDGE_TOKEN"))
-	if t.URL != "" {
+	if t.Remote = t.URL != ""; t.Remote {
 		return t, nil
 	}
 	if t.Server, err = dir.Server(); err != nil || t.Token != "" {
@@ -81,7 +83,7 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	ws, response, err := websocket.Dial(ctx, t.URL, &websocket.DialOptions{ //nolint:bodyclose // the library owns it
 		HTTPClient:      &http.Client{Transport: transport},
 		HTTPHeader:      http.Header{"Authorization": {"Bearer " + t.Token}},
-		CompressionMode: compressionFor(address.Hostname()),
+		CompressionMode: t.compression(address.Hostname()),
 		OnPingReceived:  socket.answersPing,
 	})
 	if err == nil {
@@ -105,9 +107,9 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	return nil, fmt.Errorf("cannot reach Bridge at %s: %w", address.Host, err)
 }
 
-// compressionFor offers compression to a server on another computer. On this one it only costs time.
-func compressionFor(host string) websocket.CompressionMode {
-	if host == "localhost" || net.ParseIP(host).IsLoopback() {
+// compression offers compression to a server on another computer. On this one it only costs time.
+func (t Target) compression(host string) websocket.CompressionMode {
+	if !t.Remote && net.ParseIP(host).IsLoopback() {
 		return websocket.CompressionDisabled
 	}
 	return websocket.CompressionContextTakeover

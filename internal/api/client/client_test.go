@@ -1,10 +1,12 @@
 package client_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -55,5 +57,48 @@ func TestACallAfterAHangUpFailsLikeOneBeforeIt(t *testing.T) {
 	_ = peer.Serve((*acp.Request).Unknown)
 	if err := peer.Call(t.Context(), "late", nil, nil); !errors.Is(err, acp.ErrClosed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCompressionIsOfferedUnlessTheServerIsLocal(t *testing.T) {
+	offers := make(chan string, 1)
+	local := serve(t, func(_ http.ResponseWriter, r *http.Request) { offers <- r.Header.Get("Sec-WebSocket-Extensions") })
+	t.Setenv("BRIDGE_URL", local.URL)
+	tunnel, err := client.Find("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, target := range map[string]client.Target{"": local, "permessage-deflate": tunnel} {
+		_, _ = target.Dial(t.Context()) // the server only listens to the offer
+		if got := <-offers; got != want {
+			t.Errorf("offered %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAPingDuringALongUploadKeepsTheConnection(t *testing.T) {
+	done := make(chan struct{})
+	defer close(done)
+	target := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		ws, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			return
+		}
+		defer ws.CloseNow()
+		_, _, _ = ws.Reader(t.Context()) // the upload has begun, and gets no further
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_ = ws.Ping(ctx)
+		_ = ws.Write(t.Context(), websocket.MessageText, []byte("after the ping"))
+		<-done
+	})
+	socket, err := target.Dial(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	go func() { _ = socket.Write(make([]byte, acp.MaxMessage)) }()
+	if message, err := socket.Read(); string(message) != "after the ping" {
+		t.Errorf("got %q, %v", message, err)
 	}
 }
