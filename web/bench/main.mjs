@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { devices, launch } from "../test/browser.mjs";
+import { openingOnAThinLink } from "./thin-link.mjs";
 
 const LONG = 100_000;
 const SHORT = 100;
@@ -147,6 +148,7 @@ try {
   await opening(page, run);
   await scrollingBack(page);
   await typing(page);
+  await openingOnAThinLink(browser, run, dir);
 } finally {
   await browser?.close();
   if (server.kill()) await once(server, "exit");

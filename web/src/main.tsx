@@ -4,6 +4,7 @@ import { Store } from "./browser/storage.ts";
 import { fitAboveKeyboard } from "./browser/viewport.ts";
 import { Computer } from "./state/computer.ts";
 import { handleNotifications } from "./state/notifications.ts";
+import { installWorker } from "./state/upgrade.ts";
 import { App } from "./views/App.tsx";
 import { ComputerContext } from "./views/useComputer.ts";
 import "./styles/index.css";
@@ -22,5 +23,4 @@ render(
   document.getElementById("app") as HTMLElement,
 );
 
-// There are no service workers over plain HTTP. Without one, the page can neither open offline nor notify.
-navigator.serviceWorker?.register("sw.js").catch(() => {});
+installWorker(computer.connection);

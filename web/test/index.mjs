@@ -13,6 +13,8 @@ import "./access.mjs";
 import "./usage.mjs";
 import "./connection.mjs";
 import "./slow-link.mjs";
+import "./cache.mjs";
+import "./upgrade.mjs";
 import "./restart.mjs";
 import "./sidebar.mjs";
 import "./search.mjs";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { base, button, desktopScenario, errand, newCode, phone, relay, review, scenario } from "./world.mjs";
+import { base, button, desktopScenario, errand, newCode, phone, review, scenario } from "./world.mjs";
 
 scenario(
   "a typed code pairs once, and revoking ends the access",
@@ -29,7 +29,7 @@ scenario(
 );
 
 desktopScenario(
-  "the page can be installed, and opens while Bridge is away",
+  "the page can be installed",
   async (page) => {
     await page.goto("about:blank");
     await page.goto(`${base}#pair=${await newCode()}`);
@@ -41,12 +41,6 @@ desktopScenario(
       installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito"),
       [],
     );
-    await page.evaluate(() => navigator.serviceWorker.ready);
-    await page.reload();
-    await button(page, "Start session").waitFor();
-    relay.cut();
-    await page.reload();
-    await page.getByText("Bridge is out of reach").waitFor();
   },
   { full: true },
 );

@@ -5,6 +5,7 @@ import net from "node:net";
 export class Relay {
   #links = new Set();
   #down = false;
+  #stalled;
 
   async start(serverUrl) {
     this.serverUrl = serverUrl;
@@ -16,6 +17,15 @@ export class Relay {
 
   #link(near) {
     if (this.#down) return near.destroy();
+    if (!this.#stalled) return this.#join(near);
+    this.#links.add([near.on("error", () => {})]);
+    near.once("data", (request) => {
+      near.pause().unshift(request);
+      if (!this.#stalled?.test(request)) this.#join(near);
+    });
+  }
+
+  #join(near) {
     const link = [near, net.connect(new URL(this.serverUrl).port, "127.0.0.1")];
     this.#links.add(link);
     for (const [from, to] of [link, link.toReversed()]) {
@@ -28,10 +38,20 @@ export class Relay {
   cut() {
     this.#down = true;
     for (const socket of [...this.#links].flat()) socket.destroy();
+    this.#links.clear();
   }
 
   mend() {
+    if (this.#stalled) this.cut();
     this.#down = false;
+    this.#stalled = undefined;
+  }
+
+  /** Breaks every connection, and until mended gives no answer to new ones whose request matches. */
+  stall(pattern) {
+    this.cut();
+    this.#down = false;
+    this.#stalled = pattern;
   }
 
   /** Loses all that Bridge sends on the present connections, and tells nobody. */

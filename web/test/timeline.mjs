@@ -6,6 +6,9 @@ import { runnerImport } from "vite";
 const source = async (path) => (await runnerImport(`./src/${path}`, { configFile: false, logLevel: "error" })).module;
 const { LogWindow } = await source("timeline/window.ts");
 const { MarkdownStream } = await source("text/markdown.ts");
+const { toSave } = await source("timeline/saved.ts");
+const { emptyState } = await source("timeline/state.ts");
+const { endsWith, lastRun } = await source("timeline/entry.ts");
 const { touchedFiles } = await source("timeline/files.ts");
 
 const entry = (seq, update) => ({ first: seq, last: seq, at: 0, update });
@@ -36,6 +39,26 @@ test("a window rejoins a stream that went on while it fetched short pages", asyn
   const { entries, hasNewer } = log.view.value;
   assert.equal(hasNewer, false);
   assert.deepEqual(entries, calls(entries[0].first, log.head));
+});
+
+test("what is saved of a session is its end, bounded, and says nothing of what is going on", () => {
+  const state = { ...emptyState, title: "Kept", turn: { id: "t" }, queue: [{ id: "q" }], openCalls: [{ id: "c" }] };
+  const huge = (seq) => entry(seq, { sessionUpdate: "tool_call", title: "x".repeat(250_000) });
+  const saved = toSave({ state, entries: calls(1, 600) });
+  assert.deepEqual(saved.entries, calls(201, 600));
+  assert.deepEqual(JSON.parse(JSON.stringify(saved.state)), { ...emptyState, title: "Kept" });
+  assert.deepEqual(toSave({ state, entries: [...calls(1, 2), huge(3), ...calls(4, 5)] }).entries, calls(4, 5));
+  assert.equal(toSave({ state, entries: [...calls(1, 2), huge(3)] }), undefined);
+});
+
+test("a replay is told from the updates before it, and a log from one that has grown anew", () => {
+  assert.deepEqual(lastRun([...calls(8, 9), ...calls(3, 9)]), calls(3, 9));
+  assert.deepEqual(lastRun([]), []);
+  const chunk = (messageId) => entry(9, { sessionUpdate: "agent_message_chunk", messageId });
+  const merged = { ...chunk("m3"), first: 3, at: -1 };
+  assert.ok(endsWith(merged, chunk("m3")) && endsWith(chunk("m3"), chunk("m3")));
+  assert.ok(!endsWith(merged, chunk("m8")) && !endsWith(merged, undefined));
+  assert.ok(!endsWith(chunk("m3"), { ...chunk("m3"), at: 1 }));
 });
 
 test("a title or locations that were cut are remembered until an update replaces them", () => {

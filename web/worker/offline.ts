@@ -1,25 +1,57 @@
-// Keeps the page's own files, so that the installed app opens while Bridge is out of reach.
-// The network always comes first, and nothing that needs a token is kept.
+// Keeps the page's own files, so that it opens without waiting for the network. Nothing that needs a token is kept.
+// Each build has its own worker, which the browser finds by itself, and its own cache.
 import { scope, worker } from "./self.ts";
 
-/** A few builds' worth of files; the least recently fetched go first. */
-const MAX_FILES = 30;
+/** Filled in by vite.config.ts. The page has the same `id` in its head. */
+declare const BUILD: { id: string; files: string[] };
 
-async function keep(request: Request | string, response: Response): Promise<void> {
-  const cache = await caches.open(scope);
-  await cache.put(request, response);
-  for (const old of (await cache.keys()).slice(0, -MAX_FILES)) await cache.delete(old);
+const { id, files } = BUILD;
+const cacheName = `${scope} ${id}`;
+const urls = files.map((file) => scope + file);
+
+async function install(): Promise<void> {
+  try {
+    await (await caches.open(cacheName)).addAll([scope, ...urls]);
+  } catch (error) {
+    // After a failure of the network the browser tries again. Without storage, the worker can still notify.
+    if (error instanceof TypeError) throw error;
+  }
+  await worker.skipWaiting();
 }
 
-async function answer(event: FetchEvent, url: string): Promise<Response> {
-  const response = await fetch(event.request).catch(() => Response.error());
-  if (!response.ok) return (await caches.match(url, { ignoreVary: true })) ?? response;
-  event.waitUntil(keep(url, response.clone()));
-  return response;
+async function activate(): Promise<void> {
+  await worker.clients.claim();
+  new BroadcastChannel(scope).postMessage(id);
+  const earlier = (await caches.keys()).filter((name) => name.split(" ")[0] === scope && name !== cacheName);
+  for (const name of earlier.slice(0, -1)) await caches.delete(name); // open tabs still run the last of them
 }
 
-worker.addEventListener("install", () => worker.skipWaiting());
+function stored(url: string, options?: MultiCacheQueryOptions): Promise<Response | undefined> {
+  return caches.match(url, { ignoreVary: true, ...options }).catch(() => undefined);
+}
+
+/** Renews the stored page and its headers. If the address now gives another build or a proxy's login, the next visit shows that. */
+async function renewPage(response: Response): Promise<void> {
+  const cache = await caches.open(cacheName);
+  if (response.ok && (await response.clone().text()).includes(id)) await cache.put(scope, response);
+  else if (response.ok || response.type === "opaqueredirect" || response.status === 401)
+    await cache.delete(scope, { ignoreVary: true });
+}
+
+async function answerPage(event: FetchEvent): Promise<Response> {
+  const fetched = fetch(event.request);
+  event.waitUntil(fetched.then((response) => renewPage(response.clone())).catch(() => {})); // Bridge is away
+  return (await stored(scope, { cacheName })) ?? fetched;
+}
+
+async function answerFile(request: Request): Promise<Response> {
+  return (await stored(request.url, { cacheName })) ?? (await stored(request.url)) ?? fetch(request);
+}
+
+worker.addEventListener("install", (event) => event.waitUntil(install()));
+worker.addEventListener("activate", (event) => event.waitUntil(activate()));
 worker.addEventListener("fetch", (event) => {
   const url = event.request.url.replace(/#.*/, "");
-  if (url === scope || url.startsWith(`${scope}assets/`)) event.respondWith(answer(event, url));
+  if (url === scope) event.respondWith(answerPage(event));
+  else if (urls.includes(url) || url.startsWith(`${scope}assets/`)) event.respondWith(answerFile(event.request));
 });

@@ -1,26 +1,26 @@
 /** JSON values that outlive a reload, under keys with a common prefix. */
 export class Store {
-  readonly #prefix: string;
+  readonly prefix: string;
   readonly #area: Storage;
 
   constructor(prefix: string, area = localStorage) {
-    this.#prefix = prefix;
+    this.prefix = prefix;
     this.#area = area;
   }
 
   /** The values of this tab alone. */
   get tab(): Store {
-    return new Store(this.#prefix, sessionStorage);
+    return new Store(this.prefix, sessionStorage);
   }
 
   get<T>(key: string): T | undefined {
-    return JSON.parse(this.#area.getItem(this.#prefix + key) ?? "null") ?? undefined;
+    return JSON.parse(this.#area.getItem(this.prefix + key) ?? "null") ?? undefined;
   }
 
   /** Reports whether there was room. */
   set(key: string, value: unknown): boolean {
     try {
-      this.#area.setItem(this.#prefix + key, JSON.stringify(value));
+      this.#area.setItem(this.prefix + key, JSON.stringify(value));
       return true;
     } catch {
       return false;
@@ -28,12 +28,12 @@ export class Store {
   }
 
   remove(key: string): void {
-    this.#area.removeItem(this.#prefix + key);
+    this.#area.removeItem(this.prefix + key);
   }
 
   /** The values of all keys that begin with `start`. */
   all<T>(start: string): T[] {
-    const keys = Object.keys(this.#area).filter((key) => key.startsWith(this.#prefix + start));
-    return keys.flatMap((key) => this.get<T>(key.slice(this.#prefix.length)) ?? []);
+    const keys = Object.keys(this.#area).filter((key) => key.startsWith(this.prefix + start));
+    return keys.flatMap((key) => this.get<T>(key.slice(this.prefix.length)) ?? []);
   }
 }

@@ -21,7 +21,7 @@ const INITIALIZE: InitializeParams = {
   clientCapabilities: { _meta: { bridge: { presence: true, transfers: true, attachments: "reference" } } },
 };
 
-/** `online` means that Bridge has answered on this socket, and is not overdue. */
+/** `online` means that Bridge has accepted this socket, and is not overdue. */
 export type Status = "connecting" | "online" | "reconnecting";
 
 /** A request from Bridge that awaits its answer. */
@@ -163,18 +163,19 @@ export class Connection {
     this.#peer = peer;
     this.#schedule(() => this.#timedOut(), this.#timeoutMs);
     socket.onclose = () => this.#retry();
-    socket.onopen = () =>
+    socket.onopen = () => {
       peer.call("initialize", INITIALIZE).then(
         ({ agentCapabilities }) => {
           this.features = agentCapabilities._meta.bridge;
           this.deviceId = this.features.device?.id;
           this.#retryMs = RETRY_MS.first;
           this.#schedule(() => this.#pingWhenIdle(), IDLE_MS);
-          this.#status.value = "online";
           this.#endGap(false);
         },
         () => this.#peer === peer && this.#retry(),
       );
+      this.#status.value = "online"; // requests take effect in order, so none has to wait a round trip for that answer
+    };
   }
 
   #retry(): void {

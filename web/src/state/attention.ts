@@ -4,8 +4,9 @@ import { isLookedAt } from "./seen.ts";
 
 /** What a session or a terminal needs of a person. What they are looking at is no news, even before Bridge knows. */
 export function attentionOf(item: RosterItem): Attention {
-  if (item.state.startsWith("awaiting_")) return "waiting";
   const { attention = "quiet" } = item;
+  if (item.stale && !isNews(attention)) return "quiet"; // whether it still waits or works is unknown
+  if (item.state.startsWith("awaiting_")) return "waiting";
   return isNews(attention) && isLookedAt(item) ? "quiet" : attention;
 }
 

@@ -4,22 +4,27 @@ import type { ContentBlock, LogEntry, OpenedSession, SessionRef, ToolCall } from
 import type { Connection } from "../net/connection.ts";
 import { Disconnected, RequestError } from "../net/peer.ts";
 import { additionsOf, Code } from "../net/protocol.ts";
-import { type Entry, entryOf } from "../timeline/entry.ts";
+import { type Entry, endsWith, entryOf, lastRun } from "../timeline/entry.ts";
 import { ItemBuilder, LARGE_FIELDS, type Tool } from "../timeline/items.ts";
+import { type SavedSession, toSave } from "../timeline/saved.ts";
 import { applySnapshot, applyUpdate, emptyState } from "../timeline/state.ts";
 import { LogWindow, PAGE } from "../timeline/window.ts";
 import { Approvals } from "./approvals.ts";
+import type { Cache } from "./cache.ts";
 import type { Computer } from "./computer.ts";
 import { Draft } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Roster } from "./roster.ts";
 import { explain, report } from "./toast.ts";
 
 /** Updates are shown in batches this far apart, which leaves most frames to the keyboard. */
 const BATCH_MS = 40;
 /** After a longer absence the page skips to the end, and fetches the rest if the reader scrolls. */
 const MAX_CATCH_UP = 2_000;
+/** Storage that takes longer than this is no faster than the network, and may never answer. */
+const RESTORE_MS = 500;
 
-/** The open session. It follows the log from `open` until it is stopped. */
+/** The open session. It shows what was last known of it, and follows the log from `open` until it is stopped. */
 export class Chat {
   readonly id: string;
   readonly draft: Draft;
@@ -30,40 +35,53 @@ export class Chat {
   readonly loaded = signal(false);
   /** Whether what it shows is current, or was until a moment ago. */
   readonly live = signal(false);
+  /** When what it shows was last current, while it is not live. */
+  readonly knownAt = signal<number | undefined>(undefined);
   /** Why it cannot be loaded. */
   readonly failure = signal("");
 
   readonly #connection: Connection;
   readonly #outbox: Outbox;
+  readonly #cache: Cache;
+  readonly #roster: Roster;
   readonly #ref: SessionRef;
   #inbox: Entry[] = [];
   #timer: number | undefined;
-  #listening = false;
+  /** Counts the loads. Only the latest one's answers matter. */
+  #loads = 0;
   /** Whether it has caught up on the present socket. */
   #current = false;
   #closed = false;
 
-  constructor({ connection, outbox, store }: Computer, id: string) {
+  constructor({ connection, outbox, store, cache, roster }: Computer, id: string) {
     this.id = id;
     this.draft = new Draft(store, id);
     this.#connection = connection;
     this.#outbox = outbox;
+    this.#cache = cache;
+    this.#roster = roster;
     this.#ref = { sessionId: id };
   }
 
   open(): Stop {
     const connection = this.#connection;
+    const restored = this.#restore();
     const stop = stopAll(
       connection.on("session/update", (entry) => this.#receive(entry)),
       connection.onRequest("session/request_permission", (request) => {
-        if (request.params.sessionId !== this.id || !this.#listening) return;
+        if (request.params.sessionId !== this.id || !this.#current) return; // it is asked again after the load
         this.#drain();
         this.approvals.ask(request);
       }),
       connection.on("$/cancel_request", ({ requestId }) => this.approvals.withdraw(requestId)),
       connection.whenOnline(
-        () => this.#load(),
+        () => restored.then(() => this.#load()),
         () => {
+          if (this.#current) {
+            this.#drain();
+            this.#save();
+            this.knownAt.value = Date.now();
+          }
           this.#current = false;
           this.approvals.disconnect();
         },
@@ -77,7 +95,6 @@ export class Chat {
     return () => {
       this.#closed = true;
       stop();
-      this.#drain();
       connection.call("session/close", this.#ref).catch(() => {}); // without a socket, nothing is attached
     };
   }
@@ -146,37 +163,73 @@ export class Chat {
     return updates.map(entryOf);
   }
 
+  async #restore(): Promise<void> {
+    const tooLate = new Promise<undefined>((resolve) => setTimeout(resolve, RESTORE_MS));
+    const shown = this.#cache.session(this.id).then((saved) => saved && this.#loads === 0 && this.#show(saved));
+    await Promise.race([shown, tooLate]);
+  }
+
+  #show({ at, deviceId, entries, state }: SavedSession): void {
+    this.#connection.deviceId ??= deviceId;
+    batch(() => {
+      this.knownAt.value = at;
+      this.state.value = { ...emptyState, ...state };
+      this.log.restore(entries);
+    });
+  }
+
   async #load(): Promise<void> {
+    if (this.#closed) return;
+    this.#inbox = lastRun(this.#inbox); // of a replay that was cut off
     this.#drain();
+    const load = ++this.#loads;
+    const isLatest = () => load === this.#loads && !this.#closed;
     const afterSeq = this.log.head;
+    this.#logHasChanged().then((changed) => changed && isLatest() && this.#startOver());
     try {
-      if (!this.#listening) await this.#connection.call("session/close", this.#ref); // an earlier subscription must end first
-      if (this.#closed) return;
-      this.#listening = true;
-      const bridge = { afterSeq, tail: afterSeq ? MAX_CATCH_UP : PAGE };
+      const bridge = { afterSeq, tail: this.loaded.peek() && afterSeq ? MAX_CATCH_UP : PAGE };
       const opened = await this.#connection.call("session/load", {
         ...this.#ref,
         cwd: "",
         mcpServers: [],
         _meta: { bridge },
       });
-      batch(() => this.#caughtUp(opened));
+      if (isLatest()) batch(() => this.#caughtUp(opened));
     } catch (error) {
-      if (!(error instanceof RequestError) || this.#closed) return;
-      if (error.code === Code.invalidParams && afterSeq > 0) {
-        this.log.clear(); // the log is shorter than what was seen, as after a power cut
-        return this.#load();
-      }
+      if (!(error instanceof RequestError) || !isLatest()) return;
+      if (error.code === Code.invalidParams && afterSeq > 0) return this.#startOver(); // the log is shorter now
+      if (error.code === Code.notFound) this.#cache.removeSession(this.id);
       this.live.value = false;
       this.approvals.clear();
       this.failure.value = error.code === Code.notFound ? "This session no longer exists." : explain(error);
     } finally {
-      this.#outbox.flush();
+      if (load === this.#loads) this.#outbox.flush();
     }
   }
 
+  /** A log that lost its end, to a power cut or a restored backup, may since have grown past the cursor again. */
+  async #logHasChanged(): Promise<boolean> {
+    const { newest } = this.log;
+    if (!newest) return false;
+    return this.#connection.call("_bridge/history", { ...this.#ref, beforeSeq: newest.last + 1, limit: 1 }).then(
+      ({ updates }) => !endsWith(newest, updates.map(entryOf)[0]),
+      () => false, // the load fails too
+    );
+  }
+
+  #startOver(): void {
+    this.#cache.removeSession(this.id);
+    this.#inbox = [];
+    this.#current = false;
+    this.state.value = emptyState;
+    this.log.clear();
+    void this.#load();
+  }
+
   #caughtUp(opened: OpenedSession): void {
-    const { turn, queue = [], openCalls = [] } = opened._meta.bridge;
+    const { seq, turn, queue = [], openCalls = [] } = opened._meta.bridge;
+    // Until the replay began, an earlier subscription may have sent updates too.
+    this.#inbox = lastRun(this.#inbox.filter(({ last }) => last <= seq));
     this.#drain();
     this.log.setOpenCalls(openCalls);
     this.approvals.caughtUp(openCalls);
@@ -184,12 +237,14 @@ export class Chat {
     for (const taken of [turn, ...queue]) this.#outbox.remove(taken?.promptId);
     this.failure.value = "";
     this.loaded.value = this.live.value = this.#current = true;
+    this.#save();
   }
 
   #receive(entry: LogEntry): void {
-    if (entry.sessionId !== this.id || !this.#listening) return;
+    if (entry.sessionId !== this.id || this.#loads === 0) return;
     this.#inbox.push(entryOf(entry));
-    this.#timer ??= window.setTimeout(() => this.#drain(), BATCH_MS);
+    // A replay is shown in one step, when it has ended.
+    if (this.#current) this.#timer ??= window.setTimeout(() => this.#drain(), BATCH_MS);
   }
 
   #drain(): void {
@@ -205,6 +260,17 @@ export class Chat {
         if (approval && approval.state !== "open") this.approvals.settle(approval.id);
       }
       this.log.receive(entries);
+    });
+    if (this.#current) this.#save();
+  }
+
+  #save(): void {
+    const at = Date.now();
+    this.#cache.saveSession(this.id, () => {
+      const { entries, hasNewer } = this.log.view.peek();
+      const deleted = this.#roster.loaded.peek() && !this.#roster.get(this.id);
+      if (hasNewer || deleted) return;
+      return toSave({ at, deviceId: this.#connection.deviceId, entries, state: this.state.peek() });
     });
   }
 }

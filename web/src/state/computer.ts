@@ -3,6 +3,7 @@ import type { Store } from "../browser/storage.ts";
 import { computerId } from "../net/address.ts";
 import { Connection } from "../net/connection.ts";
 import { Credentials } from "../net/credentials.ts";
+import { Cache } from "./cache.ts";
 import { Outbox } from "./outbox.ts";
 import { reportPresence } from "./presence.ts";
 import { Push } from "./push.ts";
@@ -17,6 +18,7 @@ export class Computer {
   readonly address: URL;
   readonly store: Store;
   readonly connection: Connection;
+  readonly cache: Cache;
   readonly roster: Roster;
   readonly outbox: Outbox;
   readonly push: Push;
@@ -27,7 +29,8 @@ export class Computer {
     this.address = address;
     this.store = store;
     this.connection = new Connection(new Credentials(address, store));
-    this.roster = new Roster(this.connection);
+    this.cache = new Cache(store.prefix, this.connection.credentials);
+    this.roster = new Roster(this.connection, this.cache);
     this.outbox = new Outbox(this.connection, store);
     this.push = new Push(this.connection, store);
   }
@@ -35,6 +38,7 @@ export class Computer {
   /** Connects, and keeps everything current. */
   start(): Stop {
     return stopAll(
+      this.cache.start(),
       this.roster.watch(),
       reportPresence(this.connection),
       reportSeen(this.connection, this.roster),

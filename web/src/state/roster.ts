@@ -13,6 +13,7 @@ import type {
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { distinctNames, projectPath } from "../text/place.ts";
+import type { Cache } from "./cache.ts";
 import { routeAt } from "./route.ts";
 import { reportUnlessOffline } from "./toast.ts";
 
@@ -41,9 +42,14 @@ export interface RosterItem {
   exitCode?: number;
   /** It was started, and nothing was ever done with it. */
   unused?: boolean;
+  /** This is what was last known of it, and may no longer be so. */
+  stale?: boolean;
 }
 
 export const UNTITLED = "New session";
+
+/** The most recent are kept between visits: a full page of the list, and then some. */
+const MAX_SAVED = 600;
 
 function fromSession({ sessionId, title, cwd, updatedAt, _meta }: ListedSession): RosterItem {
   const { mode, modeName, tags = [], ...details } = _meta.bridge;
@@ -78,7 +84,10 @@ function fromTerminal({ pane_id, title, cwd, agent_type, state, tags, since, exi
   };
 }
 
-/** One computer's sessions and terminals. */
+/** A question that may be gone must not be answered. */
+const asStale = ({ question: _, ...item }: RosterItem): RosterItem => ({ ...item, stale: true });
+
+/** One computer's sessions and terminals. Until Bridge has listed them, they are those that were last known. */
 export class Roster {
   readonly #byId = signal<ReadonlyMap<string, RosterItem>>(new Map());
   /** The most recently active first. */
@@ -90,11 +99,13 @@ export class Roster {
   /** Whether the lists have ever been fetched. */
   readonly loaded = signal(false);
   readonly #connection: Connection;
+  readonly #cache: Cache;
   /** What changed while the lists were being fetched, and is no older than they are. */
   #changedDuringFetch: RosterItem[] | undefined;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, cache: Cache) {
     this.#connection = connection;
+    this.#cache = cache;
   }
 
   get(id: string): RosterItem | undefined {
@@ -119,7 +130,14 @@ export class Roster {
   /** Keeps the lists current. */
   watch(): Stop {
     const connection = this.#connection;
+    void this.#restore();
     return stopAll(
+      connection.credentials.token.subscribe((token) => {
+        if (token) return;
+        this.#byId.value = new Map();
+        this.loaded.value = false;
+      }),
+      connection.outOfReach.subscribe((outOfReach) => outOfReach && this.#apply([], this.all.peek().map(asStale))),
       connection.on("_bridge/session/changed", (session) => this.#change(fromSession(session))),
       connection.on("_bridge/status/changed", (pane) => {
         if (pane.kind === "terminal") this.#change(fromTerminal(pane));
@@ -134,6 +152,16 @@ export class Roster {
     );
   }
 
+  async #restore(): Promise<void> {
+    const saved = await this.#cache.list();
+    if (!saved || this.loaded.peek() || !this.#connection.credentials.token.peek()) return;
+    this.#apply([], [...saved, ...this.all.peek()]);
+  }
+
+  #save(): void {
+    this.#cache.saveList(() => this.all.peek().slice(0, MAX_SAVED).map(asStale));
+  }
+
   #apply(base: Iterable<[string, RosterItem]>, changes: RosterItem[]): void {
     const next = new Map(base);
     for (const change of changes) {
@@ -146,6 +174,8 @@ export class Roster {
   #change(changed: RosterItem): void {
     this.#changedDuringFetch?.push(changed);
     this.#apply(this.#byId.peek(), [changed]);
+    if (changed.state === "deleted") this.#cache.removeSession(changed.id);
+    if (this.loaded.peek()) this.#save();
   }
 
   /** Returns the open session if it is not among those known, as when it is too old for the lists. */
@@ -163,12 +193,17 @@ export class Roster {
   async #fetchAll(): Promise<void> {
     const connection = this.#connection;
     this.#changedDuringFetch = [];
-    await Promise.all([connection.call("_bridge/session/watch", {}), connection.call("_bridge/status/watch", {})]);
+    const watching = Promise.all([
+      connection.call("_bridge/session/watch", {}),
+      connection.call("_bridge/status/watch", {}),
+    ]);
+    if (routeAt(connection.credentials.address).session) await watching; // on a thin link, long lists would hold up the open session
     const list = (filter?: Filter) => connection.call("session/list", { _meta: { bridge: { filter } } });
     const [recent, archived, { agents }] = await Promise.all([
       list(),
       list("archived"),
       connection.call("_bridge/status", {}),
+      watching,
     ]);
     const older = recent.nextCursor ? (await list("attention")).sessions : [];
     const sessions = [...recent.sessions, ...archived.sessions, ...older].map(fromSession);
@@ -177,5 +212,7 @@ export class Roster {
     this.#apply([], [...sessions, ...open, ...terminals, ...(this.#changedDuringFetch ?? [])]);
     this.#changedDuringFetch = undefined;
     this.loaded.value = true;
+    this.#save();
+    this.#cache.keepSessions((id) => this.#byId.peek().has(id));
   }
 }

@@ -48,7 +48,9 @@ export function reportSeen(connection: Connection, roster: Roster): Stop {
     effect(() => {
       const { session, compare } = routeAt(connection.credentials.address);
       if (!connection.online || !(session || compare)) return;
-      const seen = roster.all.value.filter((item) => item.unseen && isLookedAt(item) && !reported.has(item));
+      const seen = roster.all.value.filter(
+        (item) => item.unseen && !item.stale && isLookedAt(item) && !reported.has(item),
+      );
       for (const item of seen) reported.add(item);
       markSeen(connection, seen);
     }),

@@ -34,3 +34,16 @@ export function join(a: Entry, b: Entry): Entry | undefined {
   if (head === undefined || tail === undefined || head.length + tail.length > MAX_JOINED) return;
   return { ...a, last: b.last, update: { ...a.update, content: { type: "text", text: head + tail } } };
 }
+
+/** The entries after the last break in their order. */
+export function lastRun(entries: Entry[]): Entry[] {
+  return entries.slice(entries.findLastIndex(({ first }, index) => first - 1 !== entries[index - 1]?.last));
+}
+
+/** Reports whether `stored`, the one update that the log has at `entry.last`, is the one that ended the entry. */
+export function endsWith(entry: Entry, stored: Entry | undefined): boolean {
+  if (stored?.last !== entry.last) return false;
+  if (entry.first === entry.last) return stored.at === entry.at;
+  // Merged text has only the time of its start.
+  return isChunk(entry.update) && isChunk(stored.update) && stored.update.messageId === entry.update.messageId;
+}

@@ -12,6 +12,9 @@ const ROW_CHARS = 400;
 /** What an update that adds no row counts for, so that memory is bounded too. */
 const UNSEEN_ROWS = 0.1;
 
+/** How many entries fill a screen. */
+const FIRST_PAINT = 40;
+
 /** About how many rows each entry adds to the view. */
 function estimateRows(entries: Entry[], raw: boolean): number[] {
   let message: string | undefined;
@@ -51,8 +54,8 @@ export class LogWindow {
     startsMidMessage: false,
     changedAbove: false,
   });
-  /** The last seq that the socket delivered, in the window or not. */
-  head = 0;
+  /** The last entry that was received, in the window or not. */
+  newest: Entry | undefined;
   /** Whether the reader is at the end of the log. */
   following = true;
   /** Whether each entry is a row. */
@@ -69,6 +72,10 @@ export class LogWindow {
 
   constructor(history: History) {
     this.#history = history;
+  }
+
+  get head(): number {
+    return this.newest?.last ?? 0;
   }
 
   get busy(): boolean {
@@ -90,10 +97,23 @@ export class LogWindow {
       if (entry.first === this.#last + 1) this.#push(entry);
       else if (this.following) this.#replace([entry]);
       if (this.busy) this.#receivedDuringFetch.push(entry);
-      this.head = entry.last;
+      this.newest = entry;
     }
     this.#trim(this.following ? "top" : "bottom");
     this.#publish();
+  }
+
+  /** Fills an empty window. The last screen is painted first, so that the rest does not delay it. */
+  restore(entries: Entry[]): void {
+    const [earlier, screen] = [entries.slice(0, -FIRST_PAINT), entries.slice(-FIRST_PAINT)];
+    this.receive(screen);
+    const addEarlier = () => {
+      if (this.#entries[0] !== top || this.#first - 1 !== earlier.at(-1)?.last) return;
+      this.#replace([...earlier, ...this.#entries]);
+      this.#publish(true);
+    };
+    const [top] = this.#entries;
+    if (earlier.length > 0) requestAnimationFrame(() => setTimeout(addEarlier));
   }
 
   /** Names the calls that are open, since their first updates may lie before the window. */
@@ -104,7 +124,7 @@ export class LogWindow {
   }
 
   clear(): void {
-    this.head = 0;
+    this.newest = undefined;
     this.following = true;
     this.#replace([]);
     this.#publish();

@@ -4,6 +4,7 @@ import { useEffect } from "preact/hooks";
 import { roomForSidebar } from "../browser/viewport.ts";
 import { attentionOf, isNews, isWaiting } from "../state/attention.ts";
 import { drawer, route } from "../state/route.ts";
+import { upgraded } from "../state/upgrade.ts";
 import { IconButton } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
 
@@ -47,6 +48,14 @@ export function Header({ title, detail, children }: Props): VNode {
           Bridge is out of reach. Reconnecting…
           <button type="button" onClick={() => connection.checkNow()}>
             Try now
+          </button>
+        </p>
+      )}
+      {upgraded.value && (
+        <p class="offline" role="status">
+          This page has a new version.
+          <button type="button" onClick={() => location.reload()}>
+            Reload
           </button>
         </p>
       )}

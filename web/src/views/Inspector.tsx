@@ -40,7 +40,7 @@ function Steps({ chat, tool, onInspect }: CallProps): VNode | null {
       {steps.map((step) => (
         <button type="button" key={step.first} class="tool-call" onClick={() => onInspect(step.first)}>
           <span class={step.call.kind === "execute" ? "title mono" : "title"}>{step.call.title}</span>
-          <ToolStatus tool={step} background={false} />
+          <ToolStatus chat={chat} tool={step} background={false} />
         </button>
       ))}
     </section>
@@ -83,7 +83,7 @@ function Details({ chat, tool, onInspect }: CallProps): VNode {
         </dd>
         <dt>Status</dt>
         <dd>
-          <ToolStatus tool={tool} background={inBackground(openCalls, call.toolCallId)} />
+          <ToolStatus chat={chat} tool={tool} background={inBackground(openCalls, call.toolCallId)} />
         </dd>
         {tool.approval && (
           <>

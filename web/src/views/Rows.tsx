@@ -54,12 +54,22 @@ const toolIcons = new Map<string | undefined, LucideIcon>([
 ]);
 
 export function ToolStatus({
+  chat,
   tool: { call, approval, denial, stopped },
   background,
 }: {
+  chat: Chat;
   tool: Tool;
   background: boolean;
 }): VNode {
+  const open = approval?.state === "open" || call.status === "in_progress";
+  if (open && !chat.live.value)
+    return (
+      <span class="status">
+        <Circle />
+        {approval?.state === "open" ? "Was waiting" : "Was running"}
+      </span>
+    );
   if (approval?.state === "open")
     return (
       <span class="status waiting">
@@ -165,7 +175,7 @@ function ToolRow({
         <span class={kind === "execute" ? "title mono" : "title"}>
           {(formTitle(form) ?? title ?? name ?? "Tool call").slice(0, GLANCE.chars)}
         </span>
-        <ToolStatus tool={tool} background={background} />
+        <ToolStatus chat={chat} tool={tool} background={background} />
       </button>
       {form && tool.approval?.state !== "open" && <FormAnswers form={form} call={tool.call} />}
       <Who did="Answered by" device={tool.approval?.by} />

@@ -2,7 +2,6 @@ import type { VNode } from "preact";
 import type { StopReason } from "../net/api.gen.ts";
 import { attentionOf, isNews } from "../state/attention.ts";
 import type { RosterItem } from "../state/roster.ts";
-import { useComputer } from "./useComputer.ts";
 
 const words: Record<string, string> = {
   idle: "Idle",
@@ -39,11 +38,16 @@ function Outcome({ item }: { item: RosterItem }): VNode | null {
   return outcome === "end_turn" || outcome === "cancelled" ? null : <span class="state">{outcomes[outcome]}</span>;
 }
 
-/** What a session or terminal is doing. Without a connection that is unknown, and nothing is said. */
+function pastWords({ kind, state }: RosterItem): string {
+  if (state.startsWith("awaiting_")) return "Was waiting";
+  if (state === "idle") return "Was idle";
+  return kind === "terminal" && (state === "running" || state === "unknown") ? "Was running" : "Was working";
+}
+
+/** What a session or terminal is doing, or was when that was last known. */
 export function State({ item }: { item: RosterItem }): VNode | null {
-  const { connection } = useComputer();
-  if (connection.outOfReach.value) return null;
   if (item.kind === "session" && item.state === "idle") return <Outcome item={item} />;
+  if (item.stale && item.state !== "exited") return <span class="state">{pastWords(item)}</span>;
   if (attentionOf(item) === "waiting") return <Mark look="waiting" text="Needs you" />;
   if (item.kind === "terminal" && (item.state === "running" || item.state === "unknown"))
     return <span class="state">Running</span>;

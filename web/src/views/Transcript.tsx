@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { Chat } from "../state/chat.ts";
 import type { Outgoing } from "../state/outbox.ts";
 import { report } from "../state/toast.ts";
+import { moment } from "../text/format.ts";
 import { projectName } from "../text/place.ts";
 import { inBackground } from "../timeline/calls.ts";
 import { holds } from "../timeline/items.ts";
@@ -42,6 +43,18 @@ function Unsent({ chat, outgoing: { promptId, prompt, error } }: { chat: Chat; o
   );
 }
 
+/** Says how old the transcript is, while it is not live. */
+function LastKnown({ chat }: { chat: Chat }): VNode | null {
+  const outOfReach = useComputer().connection.outOfReach.value;
+  const at = chat.knownAt.value;
+  if (at === undefined) return outOfReach ? null : <span class="last-known">Loading…</span>;
+  return (
+    <span class="last-known">
+      As it was {moment(at)}.{!outOfReach && " Catching up…"}
+    </span>
+  );
+}
+
 interface Props {
   chat: Chat;
   raw: boolean;
@@ -50,11 +63,12 @@ interface Props {
 }
 
 export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
-  const { outbox } = useComputer();
+  const { outbox, connection } = useComputer();
   const view = chat.log.view.value;
   const state = chat.state.value;
   const { cwd, turn, openCalls } = state;
   const live = chat.live.value;
+  const outOfReach = connection.outOfReach.value;
   const unsent = outbox.prompts.value.filter(({ sessionId }) => sessionId === chat.id);
   const { scroller, away, onScroll } = useScrolling(chat.log, view, live);
   const found = useFound(chat, { scroller, onScroll, onInspect });
@@ -69,7 +83,7 @@ export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
       <section class="scroller" aria-label="Transcript" tabIndex={0} ref={scroller} onScroll={onScroll}>
         <div class="column">
           {view.hasOlder && (
-            <p class="edge">{live ? "Loading earlier messages…" : "Earlier messages need a connection"}</p>
+            <p class="edge">{outOfReach ? "Earlier messages need a connection" : "Loading earlier messages…"}</p>
           )}
           {raw
             ? view.entries.map((entry) => <RawRow key={entry.first} entry={entry} />)
@@ -90,6 +104,7 @@ export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
             <Unsent key={outgoing.promptId} chat={chat} outgoing={outgoing} />
           ))}
           <div class="activity" role="status">
+            {!live && <LastKnown chat={chat} />}
             {turn && live && !view.hasNewer && chat.approvals.shown.value.length === 0 && (
               <span>
                 <i class="dot busy" />
@@ -106,6 +121,12 @@ export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
             The agent works in {state.worktree ? "its own worktree of " : ""}
             <b>{projectName(state)}</b>. Type / for commands, or @ for files.
           </p>
+        </div>
+      )}
+      {outOfReach && chat.knownAt.value === undefined && unsent.length === 0 && (
+        <div class="blank">
+          <h2>This browser has no copy of this session.</h2>
+          <p>It will open when Bridge is back. You can write a message now.</p>
         </div>
       )}
       {away && (
