@@ -148,6 +148,7 @@ try {
   await opening(page, run);
   await scrollingBack(page);
   await typing(page);
+  await page.close();
   await openingOnAThinLink(browser, run, dir);
 } finally {
   await browser?.close();
