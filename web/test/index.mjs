@@ -5,6 +5,7 @@ import "./paths.mjs";
 import "./pairing.mjs";
 import "./transcript.mjs";
 import "./composer.mjs";
+import "./warm.mjs";
 import "./chat.mjs";
 import "./settings.mjs";
 import "./approvals.mjs";

@@ -1,15 +1,17 @@
 import { ArrowUp, Paperclip, Square } from "lucide-preact";
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { touch } from "../browser/viewport.ts";
 import { attachFiles } from "../state/attach.ts";
 import type { Chat } from "../state/chat.ts";
 import { report } from "../state/toast.ts";
+import { Warmer } from "../state/warm.ts";
 import { canSteer } from "../timeline/state.ts";
 import { Attached } from "./Attached.tsx";
 import { IconButton } from "./controls.tsx";
 import { Options } from "./Options.tsx";
 import { useCompletion } from "./useCompletion.tsx";
+import { useComputer } from "./useComputer.ts";
 import { useTapPause } from "./useTapPause.ts";
 
 /** Bridge's limit. A frame far past it would cost the connection, each time that it was sent. */
@@ -27,6 +29,9 @@ export function Composer({ chat }: { chat: Chat }): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const completion = useCompletion(chat, field);
+  const { connection } = useComputer();
+  const warmer = useMemo(() => new Warmer(connection, chat), [connection, chat]);
+  useEffect(() => warmer.follow(), [warmer]);
 
   useLayoutEffect(() => {
     if (!touch.peek()) field.current?.focus();
@@ -82,6 +87,7 @@ export function Composer({ chat }: { chat: Chat }): VNode {
           {...completion.fieldProps}
           onInput={(event) => {
             draft.write(event.currentTarget.value);
+            warmer.typed();
             completion.reopen();
           }}
           onKeyDown={onKeyDown}
