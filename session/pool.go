@@ -25,15 +25,15 @@ func newPool() *pool {
 // longest makes room.
 func (p *pool) admit(ctx context.Context, a *agent) error {
 	for a.provider.Lifetime != Stateless {
-		admitted, idlest, since := p.try(a)
+		admitted, oldest, since := p.try(a)
 		if admitted {
 			break
 		}
-		if idlest == nil {
+		if oldest == nil {
 			return fmt.Errorf("Bridge is running its limit of %d agents, and none is idle; try again when one has finished", MaxAgents)
 		}
-		if idlest.retireIfIdle(since) {
-			<-idlest.gone
+		if oldest.retireIfIdle(since) {
+			<-oldest.gone
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -42,30 +42,41 @@ func (p *pool) admit(ctx context.Context, a *agent) error {
 	return nil
 }
 
-func (p *pool) try(a *agent) (admitted bool, idlest *agent, since int64) {
+func (p *pool) try(a *agent) (admitted bool, oldest *agent, since int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.live) < MaxAgents {
 		p.live[a] = true
 		return true, nil, 0
 	}
-	for other := range p.live {
-		if t := other.idleSince.Load(); t != 0 && (idlest == nil || t < since) {
-			idlest, since = other, t
-		}
-	}
-	return false, idlest, since
+	oldest, since = idlest(p.live)
+	return false, oldest, since
 }
 
-// admitEarly gives an early agent a place if one is free, and reports whether it did. No agent makes room for it.
-func (p *pool) admitEarly(a *agent) bool {
+// idlest returns the agent that has been idle for longest, or nil.
+func idlest(agents map[*agent]bool) (oldest *agent, since int64) {
+	for a := range agents {
+		if t := a.idleSince.Load(); t != 0 && (oldest == nil || t < since) {
+			oldest, since = a, t
+		}
+	}
+	return oldest, since
+}
+
+// admitEarly gives an early agent a place if one is free. If too many are then
+// waiting, it returns the one that has waited longest, for the caller to retire.
+func (p *pool) admitEarly(a *agent) (admitted bool, oldest *agent, since int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.live) >= MaxAgents || len(p.early) >= maxEarlyAgents || !p.earlyStarts.Allow() {
-		return false
+	if len(p.live) >= MaxAgents || !p.earlyStarts.Allow() {
+		return false, nil, 0
+	}
+	if len(p.early) >= maxEarlyAgents {
+		oldest, since = idlest(p.early)
+		delete(p.early, oldest)
 	}
 	p.live[a], p.early[a] = true, true
-	return true
+	return true, oldest, since
 }
 
 // markClaimed makes room for another early agent.

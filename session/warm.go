@@ -72,9 +72,14 @@ func startEarly(o *owner, dir string, id fileID) (a *agent, fresh bool) {
 	}
 	a = newAgent(o, p, newAgentState(p, spec, id))
 	a.Early = true
-	if a.startIdleTimer(); !o.hub.pool.admitEarly(a) { // a turn can take its place from the first moment
+	a.startIdleTimer() // so that a turn can take its place from the first moment
+	admitted, oldest, since := o.hub.pool.admitEarly(a)
+	if !admitted {
 		a.stopIdleTimer()
 		return nil, false
+	}
+	if oldest != nil {
+		o.spawn(func() { oldest.retireIfIdle(since) })
 	}
 	config.prepareAttachments(o.id, p)
 	o.agents[p.Agent] = a

@@ -258,11 +258,15 @@ func TestEarlyAgentsAreFewAndTakeNoOtherAgentsPlace(t *testing.T) {
 		}
 		flood.Wait()
 		w.hasStarted(1)
-		for i := 1; i < 6; i++ {
-			w.warms(w.create(), i < 4)
-		}
 		w.play(s, nothing)
-		w.warms(w.create(), true)
+		var early []session.Session
+		for i := range int64(5) {
+			early = append(early, w.create())
+			w.warms(early[i], true)
+			w.after(time.Second, 1+min(i+1, 4))
+		}
+		w.warms(early[1], false)
+		w.warms(early[0], true) // it was the one to make room
 		for range session.MaxAgents { // each finds room
 			w.send(w.create(), testagent.Manual)
 			<-w.agents.Turns
