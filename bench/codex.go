@@ -11,6 +11,9 @@ import (
 	"acpbridge/internal/testkit/testenv"
 )
 
+// codexPairs is how often each way is timed in one run. Codex's own start varies by a tenth.
+const codexPairs = 7
+
 // A pairing is an access level, and the arguments of a `codex exec` to compare it with.
 type pairing struct {
 	access, what string
@@ -38,7 +41,7 @@ func codexShare(ctx context.Context, l lab) (sample, error) {
 	ways := pairings()
 	direct, through := make([]delays, len(ways)), make([]delays, len(ways))
 	s, err := l.visit(ctx, lab.startBridge, func(c *caller) (_ time.Duration, err error) {
-		for range startRounds {
+		for range codexPairs {
 			for i, way := range ways {
 				session, err := c.create(l.dir, "mode", "codex", "access", way.access)
 				if err != nil {

@@ -9,9 +9,6 @@ import (
 	"acpbridge/internal/testkit/testmodel"
 )
 
-// startRounds is how often each way to start an agent is timed in one run. An agent's own start varies by a tenth.
-const startRounds = 7
-
 // A timedModel is a scripted model that notes when it is asked.
 type timedModel struct {
 	*testmodel.Model

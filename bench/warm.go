@@ -12,8 +12,12 @@ import (
 	"acpbridge/internal/testkit/testenv"
 )
 
-// typingTime is how long a short prompt takes to write, once its agent has been started.
-const typingTime = time.Second
+const (
+	// warmRounds is how often each way is timed in one run.
+	warmRounds = 3
+	// typingTime is how long a short prompt takes to write, once its agent has been started.
+	typingTime = time.Second
+)
 
 // plainCodex runs Codex in its usual sandbox.
 var plainCodex = []string{"exec", "--json", "--skip-git-repo-check", "--sandbox", "workspace-write"}
@@ -38,7 +42,7 @@ func warmStart(mode, table string, plain ...string) func(context.Context, lab) (
 			return sample{}, err
 		}
 		s, err := l.visit(ctx, lab.startBridge, func(c *caller) (time.Duration, error) {
-			for range startRounds {
+			for range warmRounds {
 				for i := range places {
 					p := &places[i]
 					agent := exec.CommandContext(ctx, testenv.Executable(table), plain...)

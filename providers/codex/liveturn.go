@@ -72,9 +72,9 @@ func (a *liveAgent) runTurn(ctx context.Context, blocks []acp.ContentBlock) (acp
 	a.mu.Unlock()
 	defer a.release(t)
 
-	params := object{"threadId": thread, "input": input(blocks), "permissions": profile, "collaborationMode": a.mode}
+	// The thread has its profile. To name it again would have Codex read its configuration anew.
+	params := object{"threadId": thread, "input": input(blocks), "collaborationMode": a.mode}
 	if a.spec.Access == session.Full {
-		delete(params, "permissions")
 		params["sandboxPolicy"] = object{"type": "dangerFullAccess"}
 	}
 	var accepted struct{ Turn turnState }
