@@ -3,9 +3,9 @@ package server
 import (
 	"context"
 	"log/slog"
+	"net"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -74,12 +74,19 @@ func (s *socket) keepAlive(ctx context.Context) {
 	s.drop()
 }
 
-// limitUnsent keeps the system from taking megabytes for a slow client of a listener.
-// An approval would wait behind them, and a dead client would seem to be reading.
-func limitUnsent(listener syscall.Conn) {
-	if socket, err := listener.SyscallConn(); err == nil {
-		_ = socket.Control(func(fd uintptr) { // connections work without it
+// An unsentLimiter keeps the system from taking megabytes for a slow client. An approval
+// would wait behind them, and a dead client would seem to be reading.
+type unsentLimiter struct{ *net.TCPListener }
+
+func (l unsentLimiter) Accept() (net.Conn, error) {
+	conn, err := l.AcceptTCP()
+	if err != nil {
+		return nil, err
+	}
+	if socket, err := conn.SyscallConn(); err == nil {
+		_ = socket.Control(func(fd uintptr) { // the connection works without it
 			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NOTSENT_LOWAT, maxUnsent)
 		})
 	}
+	return conn, nil
 }

@@ -73,8 +73,7 @@ func newListener(certFile, keyFile string, bind func() (net.Listener, error)) (*
 	if l.socket, err = bound.(*net.TCPListener).File(); err != nil {
 		return nil, errors.Join(err, bound.Close())
 	}
-	limitUnsent(l)
-	l.Listener = netutil.LimitListener(bound, maxAccepted)
+	l.Listener = netutil.LimitListener(unsentLimiter{bound.(*net.TCPListener)}, maxAccepted)
 	if l.tls != nil {
 		l.Listener = tls.NewListener(l.Listener, l.tls)
 	} else if !l.address().IP.IsLoopback() {

@@ -241,3 +241,20 @@ func TestLongTransfersAreReportedToAClientThatAsks(t *testing.T) {
 		}
 	})
 }
+
+func TestTheSystemTakesLittleForAClientThatDoesNotRead(t *testing.T) {
+	listener, err := Listen(t.Context(), "127.0.0.1:0", "", "")
+	check(t, err)
+	defer listener.Close()
+	client, err := net.Dial("tcp", listener.Addr().String())
+	check(t, err)
+	defer client.Close()
+	conn, err := listener.Accept()
+	check(t, err)
+	defer conn.Close()
+	check(t, conn.SetWriteDeadline(time.Now().Add(200*time.Millisecond)))
+	taken, _ := conn.Write(make([]byte, 8<<20))
+	if t.Logf("it took %d bytes", taken); taken > 1<<20 {
+		t.Fail()
+	}
+}

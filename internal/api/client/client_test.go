@@ -84,7 +84,7 @@ func TestAPingDuringALongUploadKeepsTheConnection(t *testing.T) {
 		if err != nil {
 			return
 		}
-		defer ws.CloseNow()
+		defer func() { _ = ws.CloseNow() }()
 		_, _, _ = ws.Reader(t.Context()) // the upload has begun, and gets no further
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

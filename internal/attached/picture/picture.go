@@ -1,8 +1,7 @@
 // Package picture measures pictures and makes small previews of them.
 //
 // It reads PNG, JPEG, GIF and WebP, and turns a JPEG upright as a browser does.
-// Whatever a header promises, one picture is decoded at a time, within a bound on
-// memory and on time.
+// Whatever a header promises, a preview takes bounded memory and time.
 package picture
 
 import (
@@ -20,7 +19,6 @@ import (
 
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // for image.Decode
-	"golang.org/x/sync/semaphore"
 
 	"acpbridge/internal/memlimit"
 )
@@ -38,8 +36,6 @@ const (
 
 // ErrNoPreview is the error for a picture that is too large, damaged, or of another format.
 var ErrNoPreview = errors.New("this attachment has no preview")
-
-var decoding = semaphore.NewWeighted(1)
 
 // Size returns the size at which a picture is shown, or zero if its header cannot be read.
 func Size(file io.Reader) image.Point {
@@ -62,11 +58,7 @@ func Preview(ctx context.Context, file []byte) ([]byte, error) {
 	case len(file) <= smallFile:
 		return file, nil
 	}
-	if err := decoding.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer decoding.Release(1)
-	memlimit.MakeRoom(config.Width * config.Height) // or the picture before may still be there
+	memlimit.MakeRoom(config.Width * config.Height) // what was left from reading it, or of the picture before
 	ctx, cancel := context.WithTimeout(ctx, decodeTimeout)
 	defer cancel()
 	whole, _, err := image.Decode(contextReader{ctx, bytes.NewReader(file)})

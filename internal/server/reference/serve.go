@@ -15,21 +15,17 @@ import (
 	"acpbridge/session"
 )
 
-const (
-	// maxReading is how many attachments are read and scaled at once. Further requests wait, and hold nothing.
-	maxReading = 2
-	// A client has pieceTimeout for each pieceSize of an answer, however long the whole takes.
-	pieceSize, pieceTimeout = 32 << 10, 2 * time.Minute
-)
+// A client has pieceTimeout for each pieceSize of an answer, however long the whole takes.
+const pieceSize, pieceTimeout = 32 << 10, 2 * time.Minute
 
 // A Handler serves what references stand for. Its routes have the wildcard {id}.
 type Handler struct {
 	hub     *session.Hub
-	reading *semaphore.Weighted
+	reading *semaphore.Weighted // one attachment is read and scaled at a time, which bounds memory
 }
 
 // NewHandler returns the handler for a hub's sessions.
-func NewHandler(hub *session.Hub) Handler { return Handler{hub, semaphore.NewWeighted(maxReading)} }
+func NewHandler(hub *session.Hub) Handler { return Handler{hub, semaphore.NewWeighted(1)} }
 
 // ServeWhole answers with an attachment's bytes.
 func (h Handler) ServeWhole(w http.ResponseWriter, r *http.Request) { h.serve(w, r, false) }
