@@ -27,7 +27,8 @@ func (l *lab) useRealAgent(table string) (timedModel, error) {
 		m.Close()
 		return m, err
 	}
-	l.env, l.agents = append(env, "TMPDIR="+l.dir), testenv.Agents()
+	env = append(env, "TMPDIR="+l.dir)
+	l.env, l.agents = env, testenv.Agents()
 	for other := range l.agents {
 		if other != table {
 			l.agents[other] = testenv.Command("absent")

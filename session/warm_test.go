@@ -266,7 +266,7 @@ func TestEarlyAgentsAreFewAndTakeNoOtherAgentsPlace(t *testing.T) {
 			w.after(time.Second, 1+min(i+1, 4))
 		}
 		w.warms(early[1], false)
-		w.warms(early[0], true) // it was the one to make room
+		w.warms(early[0], true)       // it was the one to make room
 		for range session.MaxAgents { // each finds room
 			w.send(w.create(), testagent.Manual)
 			<-w.agents.Turns
@@ -279,7 +279,7 @@ func TestEarlyAgentsAreFewAndTakeNoOtherAgentsPlace(t *testing.T) {
 func TestARewindEndsAnEarlyAgentAndNoCopyIsMadeAheadOfAPrompt(t *testing.T) {
 	inWorld(t, copying(atOnce), func(w world) {
 		s := w.create()
-		w.play(s, endingAt("one"))
+		w.play(s, endingAt("first"))
 		turn := w.ends(w.send(s, "Mistake."), acp.EndTurn)
 		w.check(s.StopAgents())
 		w.warms(s, true)
@@ -287,7 +287,7 @@ func TestARewindEndsAnEarlyAgentAndNoCopyIsMadeAheadOfAPrompt(t *testing.T) {
 		w.check(err)
 		w.warms(s, false)
 		w.after(0, 0)
-		w.goesOnIn(s, "thread-1@one")
+		w.goesOnIn(s, "thread-1@first")
 	})
 }
 
