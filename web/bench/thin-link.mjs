@@ -48,7 +48,7 @@ async function writeSession(page, run, dir) {
       updates.push(
         { sessionUpdate: "tool_call", toolCallId, title: `Read part ${call}`, kind: "read", status: "in_progress" },
         { sessionUpdate: "tool_call_update", toolCallId, status: "completed", content },
-        ...words.splice(0, 23).map(say),
+        say(words.slice(call * 3, call * 3 + 12).join("")),
       );
     }
     updates.length = 998;

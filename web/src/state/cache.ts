@@ -8,15 +8,26 @@ import type { RosterItem } from "./roster.ts";
 const FORMAT = 1;
 /** Those that were saved longest ago go first. */
 const MAX_SESSIONS = 30;
+/** At about 25 KB each. */
+const MAX_PREVIEWS = 100;
+/** A preview past this is not kept. */
+const MAX_PREVIEW_BYTES = 100_000;
 /** A stream changes a session many times a second, and is written only this often. */
 const SAVE_MS = 1_000;
+/** Storage that takes longer than this is no faster than the network, and may never answer. */
+const READ_MS = 1_000;
 
 interface Schema extends DBSchema {
   list: { key: "items"; value: RosterItem[] };
   sessions: { key: string; value: SavedSession; indexes: { at: number } };
+  /** By the id of a reference. Safari's private windows cannot store a Blob. */
+  previews: { key: string; value: { at: number; type: string; bytes: ArrayBuffer }; indexes: { at: number } };
 }
 
 type Database = IDBPDatabase<Schema>;
+
+/** A reference's id begins with that of its session. */
+const sessionOf = (referenceId: string): string => referenceId.split(".")[0] ?? "";
 
 /**
  * What the page last knew of one computer, shared by its tabs, and kept only while there is a token.
@@ -49,7 +60,7 @@ export class Cache {
 
   session(id: string): Promise<SavedSession | undefined> {
     this.#flush();
-    return this.#use((database) => database.get("sessions", id));
+    return this.#read((database) => database.get("sessions", id));
   }
 
   /** Soon stores what `read` returns then. */
@@ -64,14 +75,31 @@ export class Cache {
     this.#flushSoon();
   }
 
+  async preview(id: string): Promise<Blob | undefined> {
+    const saved = await this.#read((database) => database.get("previews", id));
+    return saved && new Blob([saved.bytes], { type: saved.type });
+  }
+
+  async savePreview(id: string, preview: Blob): Promise<void> {
+    if (preview.size > MAX_PREVIEW_BYTES) return;
+    const saved = { at: Date.now(), type: preview.type, bytes: await preview.arrayBuffer() };
+    await this.#use(async (database) => {
+      await database.put("previews", saved, id);
+      await evict(database, "previews", MAX_PREVIEWS);
+    });
+  }
+
   removeSession(id: string): void {
     this.#unsavedSessions.delete(id);
     void this.#use((database) => database.delete("sessions", id));
+    void this.#use((database) => database.delete("previews", IDBKeyRange.bound(`${id}.`, `${id}.\uffff`)));
   }
 
   keepSessions(wanted: (id: string) => boolean): void {
     void this.#use(async (database) => {
       for (const id of await database.getAllKeys("sessions")) if (!wanted(id)) this.removeSession(id);
+      for (const id of await database.getAllKeys("previews"))
+        if (!wanted(sessionOf(id))) await database.delete("previews", id);
     });
   }
 
@@ -85,7 +113,11 @@ export class Cache {
     if (list) void this.#use((database) => put(database, "list", "items", list));
     for (const [id, read] of this.#unsavedSessions) {
       const session = read();
-      if (session) void this.#use((database) => put(database, "sessions", id, session).then(() => evict(database)));
+      if (!session) continue;
+      void this.#use(async (database) => {
+        await put(database, "sessions", id, session);
+        await evict(database, "sessions", MAX_SESSIONS);
+      });
     }
     this.#timer = this.#unsavedList = undefined;
     this.#unsavedSessions.clear();
@@ -97,6 +129,11 @@ export class Cache {
     try {
       await deleteDB(this.#name);
     } catch {} // storage is refused, so it holds nothing
+  }
+
+  /** For a read that the network waits for. */
+  #read<T>(work: (database: Database) => Promise<T>): Promise<T | undefined> {
+    return Promise.race([this.#use(work), new Promise<undefined>((resolve) => setTimeout(resolve, READ_MS))]);
   }
 
   async #use<T>(work: (database: Database) => Promise<T>): Promise<T | undefined> {
@@ -119,6 +156,7 @@ export class Cache {
         for (const name of [...database.objectStoreNames]) database.deleteObjectStore(name);
         database.createObjectStore("list");
         database.createObjectStore("sessions").createIndex("at", "at");
+        database.createObjectStore("previews").createIndex("at", "at");
       },
       blocking: close, // some tab is deleting or upgrading it
       terminated: close,
@@ -137,7 +175,7 @@ async function put<Name extends "list" | "sessions">(
   await Promise.all([transaction.done, transaction.store.put(value, key), transaction.commit()]);
 }
 
-async function evict(database: Database): Promise<void> {
-  const oldestFirst = await database.getAllKeysFromIndex("sessions", "at");
-  for (const id of oldestFirst.slice(0, -MAX_SESSIONS)) await database.delete("sessions", id);
+async function evict(database: Database, name: "sessions" | "previews", kept: number): Promise<void> {
+  const oldestFirst = await database.getAllKeysFromIndex(name, "at");
+  for (const id of oldestFirst.slice(0, -kept)) await database.delete(name, id);
 }

@@ -6,7 +6,7 @@ import { Disconnected, RequestError } from "../net/peer.ts";
 import { additionsOf, Code } from "../net/protocol.ts";
 import { type Entry, endsWith, entryOf, lastRun } from "../timeline/entry.ts";
 import { ItemBuilder, LARGE_FIELDS, type Tool } from "../timeline/items.ts";
-import { type SavedSession, toSave } from "../timeline/saved.ts";
+import { toSave } from "../timeline/saved.ts";
 import { applySnapshot, applyUpdate, emptyState } from "../timeline/state.ts";
 import { LogWindow, PAGE } from "../timeline/window.ts";
 import { Approvals } from "./approvals.ts";
@@ -21,8 +21,6 @@ import { explain, report } from "./toast.ts";
 const BATCH_MS = 40;
 /** After a longer absence the page skips to the end, and fetches the rest if the reader scrolls. */
 const MAX_CATCH_UP = 2_000;
-/** Storage that takes longer than this is no faster than the network, and may never answer. */
-const RESTORE_MS = 500;
 
 /** The open session. It shows what was last known of it, and follows the log from `open` until it is stopped. */
 export class Chat {
@@ -49,6 +47,7 @@ export class Chat {
   #timer: number | undefined;
   /** Counts the loads. Only the latest one's answers matter. */
   #loads = 0;
+  #firstPage = PAGE;
   /** Whether it has caught up on the present socket. */
   #current = false;
   #closed = false;
@@ -63,7 +62,9 @@ export class Chat {
     this.#ref = { sessionId: id };
   }
 
-  open(): Stop {
+  /** `firstPage` is how many updates to fetch if nothing is known of the session. */
+  open(firstPage = PAGE): Stop {
+    this.#firstPage = firstPage;
     const connection = this.#connection;
     const restored = this.#restore();
     const stop = stopAll(
@@ -164,12 +165,9 @@ export class Chat {
   }
 
   async #restore(): Promise<void> {
-    const tooLate = new Promise<undefined>((resolve) => setTimeout(resolve, RESTORE_MS));
-    const shown = this.#cache.session(this.id).then((saved) => saved && this.#loads === 0 && this.#show(saved));
-    await Promise.race([shown, tooLate]);
-  }
-
-  #show({ at, deviceId, entries, state }: SavedSession): void {
+    const saved = await this.#cache.session(this.id);
+    if (!saved) return;
+    const { at, deviceId, entries, state } = saved;
     this.#connection.deviceId ??= deviceId;
     batch(() => {
       this.knownAt.value = at;
@@ -187,7 +185,8 @@ export class Chat {
     const afterSeq = this.log.head;
     this.#logHasChanged().then((changed) => changed && isLatest() && this.#startOver());
     try {
-      const bridge = { afterSeq, tail: this.loaded.peek() && afterSeq ? MAX_CATCH_UP : PAGE };
+      const missed = this.loaded.peek() ? MAX_CATCH_UP : PAGE; // nobody has a place to keep in what was only just restored
+      const bridge = { afterSeq, tail: afterSeq ? missed : this.#firstPage };
       const opened = await this.#connection.call("session/load", {
         ...this.#ref,
         cwd: "",

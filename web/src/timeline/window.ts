@@ -5,6 +5,8 @@ import { type Item, ItemBuilder } from "./items.ts";
 
 /** How many stored updates are fetched at a time: a few screens. */
 export const PAGE = 200;
+/** How many updates fill a screen, unless they are single words. */
+export const SCREEN = 40;
 /** Past `max` rows the window drops its far end, down to `kept`. This bounds the DOM. */
 const ROWS = { max: 600, kept: 450 };
 /** About how much text costs as much to lay out as a row. */
@@ -12,8 +14,16 @@ const ROW_CHARS = 400;
 /** What an update that adds no row counts for, so that memory is bounded too. */
 const UNSEEN_ROWS = 0.1;
 
-/** How many entries fill a screen. */
-const FIRST_PAINT = 40;
+/** About how much JSON a page of earlier updates should be: a third of a second of a thin link, once compressed. */
+const PAGE_CHARS = 50_000;
+
+/** How many updates to fetch before these. Where they are large a page is short, and where they are single words it is long. */
+function sizeOfPageBefore(entries: Entry[]): number {
+  const sample = entries.slice(0, SCREEN);
+  const updates = sum(sample.map(({ first, last }) => last - first + 1));
+  const fitting = Math.floor((PAGE_CHARS * updates) / JSON.stringify(sample).length);
+  return Math.min(Math.max(fitting, SCREEN), 2 * PAGE);
+}
 
 /** About how many rows each entry adds to the view. */
 function estimateRows(entries: Entry[], raw: boolean): number[] {
@@ -105,7 +115,7 @@ export class LogWindow {
 
   /** Fills an empty window. The last screen is painted first, so that the rest does not delay it. */
   restore(entries: Entry[]): void {
-    const [earlier, screen] = [entries.slice(0, -FIRST_PAINT), entries.slice(-FIRST_PAINT)];
+    const [earlier, screen] = [entries.slice(0, -SCREEN), entries.slice(-SCREEN)];
     this.receive(screen);
     const addEarlier = () => {
       if (this.#entries[0] !== top || this.#first - 1 !== earlier.at(-1)?.last) return;
@@ -133,7 +143,7 @@ export class LogWindow {
   older(): Promise<void> {
     return this.#move(async () => {
       const first = this.#first;
-      const page = await this.#history(first, PAGE);
+      const page = await this.#history(first, sizeOfPageBefore(this.#entries));
       if (first !== this.#first) return;
       this.#replace([...page, ...this.#entries]);
       await this.#publish(true);

@@ -5,6 +5,7 @@ import { Chat } from "../state/chat.ts";
 import { closePanel, openPanel } from "../state/panel.ts";
 import { UNTITLED } from "../state/roster.ts";
 import { href } from "../state/route.ts";
+import { SCREEN } from "../timeline/window.ts";
 import { Approvals } from "./Approvals.tsx";
 import { ArchivedNote } from "./Archived.tsx";
 import { Composer } from "./Composer.tsx";
@@ -34,7 +35,7 @@ export function ChatView({ id }: { id: string }): VNode {
   }, []);
   const panel = openPanel.value;
   useLayoutEffect(() => panel && setInspected(undefined), [panel]);
-  useLayoutEffect(() => chat.open(), [chat]);
+  useLayoutEffect(() => chat.open(SCREEN), [chat]);
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.key !== "." || !(event.metaKey || event.ctrlKey)) return;

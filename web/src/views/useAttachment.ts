@@ -27,17 +27,26 @@ export function usePreview(
   type: string,
   element: RefObject<Element | null>,
 ): { source?: string; failed: boolean } {
-  const { attachments, online } = useComputer().connection;
+  const { connection, cache } = useComputer();
+  const { attachments, online } = connection;
   const [preview, setPreview] = useState(attachments.keptPreview(reference));
   const [failed, setFailed] = useState(false);
-  const wanted = useInView(element) && online && !preview;
+  const wanted = useInView(element) && !preview;
   useEffect(() => {
     if (!wanted) return;
     const controller = new AbortController();
     const { signal } = controller;
-    attachments.preview(reference, { type, signal }).then(setPreview, () => signal.aborted || setFailed(true));
+    const load = async () => {
+      const saved = await cache.preview(reference.id);
+      if (saved) return setPreview(saved);
+      if (!online) return;
+      const fetched = await attachments.preview(reference, { type, signal });
+      setPreview(fetched);
+      void cache.savePreview(reference.id, fetched);
+    };
+    load().catch(() => signal.aborted || setFailed(true));
     return () => controller.abort();
-  }, [wanted]);
+  }, [wanted, online]);
   return { source: useBlobUrl(preview), failed: failed && !preview };
 }
 
