@@ -4,6 +4,7 @@
 package web
 
 import (
+	"compress/gzip"
 	"embed"
 	"io/fs"
 	"net/http"
@@ -25,7 +26,11 @@ func Built() bool {
 
 // Handler serves the page's files, compressed, under a policy that lets it run
 // and embed nothing from elsewhere.
-func Handler() http.Handler { return gzhttp.GzipHandler(handler{files}) }
+func Handler() http.Handler {
+	// A browser fetches them once, perhaps on a thin link. The defaults are faster, and a seventh larger.
+	compress, _ := gzhttp.NewWrapper(gzhttp.EnableZstd(false), gzhttp.CompressionLevel(gzip.BestCompression)) // the options are valid
+	return compress(handler{files})
+}
 
 type handler struct{ files fs.FS }
 

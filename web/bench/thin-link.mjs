@@ -1,4 +1,8 @@
 // Times a start of the page at a long session's address, as after a tap on a notification, over a thin link.
+// The browser is paired and has the page's files. Each time runs from the start of the navigation, in a new tab with no
+// connection open, until after the first frame with the session's last line ("text"), with the preview of the photo
+// above that line ("photo"), and with the session caught up ("current"). Bytes and round trips are those of all
+// connections until then, so they include the worker's look for a newer page.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

@@ -80,6 +80,8 @@ scenario(
     await pair(page);
     await startSession(page, "fake");
     const id = sessionId(page);
+    await page.locator("input[type=file]").setInputFiles("public/icon.png");
+    await page.getByAltText("Attachment 1").waitFor();
     await send(page, "Kept words");
     await page.locator(".agent").waitFor();
     await idle(page);
@@ -90,11 +92,13 @@ scenario(
     await until(async () =>
       (await inStore(page, "list", "get", "items"))?.some((item) => item.id === id && item.attention === "waiting"),
     );
+    await until(() => inStore(page, "previews", "count"));
     const before = await messages(page);
 
     await reloadWithoutBridge(page);
     await shows(page, "As it was at");
     await shows(page, "Was waiting");
+    await transcript(page).getByAltText("Attachment").waitFor();
     assert.deepEqual(await messages(page), before);
     assert.equal(await approval.or(button(page, "Stop")).or(page.locator(".who")).count(), 0);
     assert.doesNotMatch(await page.title(), /^\(/);
@@ -116,12 +120,15 @@ scenario(
     await shows(page, "Needs approval");
     assert.ok(await row.evaluate(({ isConnected }) => isConnected), "catching up keeps the rows");
     assert.deepEqual(await messages(page), before);
-    await errand("cancel", id);
 
     const { deviceId } = await saved(page, id);
+    await errand("delete", id);
+    await until(async () => (await inStore(page, "previews", "count")) === 0);
+    await open(page, unopened);
+    await untilSaved(page, unopened, "Never opened here");
     await page.goto("about:blank");
     await errand("devices", "revoke", deviceId);
-    await open(page, id);
+    await open(page, unopened);
     await page.getByText("This device's access was revoked.").waitFor();
     await until(async () => (await page.evaluate(() => indexedDB.databases())).length === 0);
   },
@@ -169,6 +176,11 @@ desktopScenario("a kept session catches up from its cursor, whatever has become 
   assert.equal(received.length, 200, "one that is far behind skips to the end");
 
   await untilSaved(page, id, "2999steps");
+  for (let at = 0; at < 40; at++) await inStore(page, "sessions", "put", { at }, `old ${at}`);
+  await errand("ask", "--session", id, "Once more");
+  await until(async () => (await inStore(page, "sessions", "count")) <= 30);
+  await untilSaved(page, id, "Once more");
+
   const other = await page.context().newPage();
   await open(other, id);
   await shows(other, "2999steps");

@@ -84,7 +84,10 @@ phoneScenario("a slow link keeps its socket through long messages, and gets a ph
       await opened;
       await route.continue();
     });
-    const [socket] = await Promise.all([page.waitForEvent("websocket"), page.reload()]);
+    const url = page.url();
+    await page.goto(new URL("healthz", url).href);
+    await page.evaluate(() => new Promise((resolve) => (indexedDB.deleteDatabase("bridge:/:").onsuccess = resolve)));
+    const [socket] = await Promise.all([page.waitForEvent("websocket"), page.goto(url)]);
     await shows(page, "I see a picture.");
     const picture = button(page, "Enlarge: Attachment");
     const before = await picture.boundingBox();
