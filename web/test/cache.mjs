@@ -1,5 +1,6 @@
 // What the page keeps between visits.
 import assert from "node:assert/strict";
+import { readFile, writeFile } from "node:fs/promises";
 import {
   base,
   button,
@@ -80,10 +81,16 @@ scenario(
     await pair(page);
     await startSession(page, "fake");
     const id = sessionId(page);
-    await page.locator("input[type=file]").setInputFiles("public/icon.png");
-    await page.getByAltText("Attachment 1").waitFor();
     await send(page, "Kept words");
     await page.locator(".agent").waitFor();
+    await idle(page);
+    const content = { type: "image", mimeType: "image/png", data: await readFile("public/icon.png", "base64") };
+    await writeFile(
+      `${process.env.WEB_HOME}/icon.jsonl`,
+      JSON.stringify({ sessionUpdate: "agent_message_chunk", content }),
+    );
+    await send(page, `file ${process.env.WEB_HOME}/icon.jsonl`);
+    await transcript(page).getByAltText("Attachment").waitFor();
     await idle(page);
     await send(page, "approvals 1");
     const approval = page.getByRole("region", { name: "Approval" });
@@ -185,10 +192,10 @@ desktopScenario("a kept session catches up from its cursor, whatever has become 
   await open(other, id);
   await shows(other, "2999steps");
   await errand("delete", id);
-  await other.getByText("This session was deleted.").waitFor();
-  await other.close();
-  await page.goto(`${base}healthz`);
+  for (const tab of [page, other]) await tab.getByText("This session was deleted.").waitFor();
   await until(async () => !(await saved(page, id)));
+  for (const tab of [page, other]) await tab.goto(`${base}healthz`);
+  assert.equal(await saved(page, id), undefined, "a tab that closes does not bring it back");
 });
 
 phoneScenario(

@@ -235,10 +235,7 @@ export class LogWindow {
       items: [...this.#builder.items],
       hasOlder: this.#first > 1,
       hasNewer: this.#last < this.head,
-      startsMidMessage:
-        top?.kind === "agent" &&
-        top.first === this.#first &&
-        sum(estimateRows(this.#entries, this.raw)) < ROWS.kept / 2,
+      startsMidMessage: top?.kind === "agent" && sum(estimateRows(this.#entries, this.raw)) < ROWS.kept / 2,
       changedAbove,
     };
     return new Promise((resolve) => queueMicrotask(resolve));
