@@ -64,12 +64,14 @@ async function startSession(page, mode) {
   return page.url().split("=").at(-1);
 }
 
-/** The time from following a session's link until the frame that shows its last row. */
+/** The time from following a session's link until the frame that shows its last row, with no copy in the browser. */
 async function open(page, id, rows) {
   await page.getByRole("link", { name: "New session" }).first().click();
   await page.getByRole("button", { name: "Start session" }).waitFor();
   return page.evaluate(
     async ([session, last]) => {
+      dispatchEvent(new Event("pagehide")); // which saves now what would be saved later
+      await new Promise((resolve) => (indexedDB.deleteDatabase("bridge:/:").onsuccess = resolve));
       const start = performance.now();
       location.hash = `session=${session}`;
       while (!document.querySelector(".scroller")?.textContent.includes(last)) await new Promise(requestAnimationFrame);
