@@ -3,6 +3,7 @@
 
 GOLANGCI_VERSION := 2.12.2
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/bin/golangci-lint
+GECKODRIVER := .tools/geckodriver/bin/geckodriver
 MODULES := e2e/node_modules/.package-lock.json
 PAGE := web/dist/app/index.html
 PAGE_MODULES := web/node_modules/.package-lock.json
@@ -22,7 +23,7 @@ RACE_TEST := env GORACE=atexit_sleep_ms=0 $(TEST) -race $(UNWATCHED)
 # A test of e2e/ waits for a third of its time.
 PARALLEL := $$(($$(getconf _NPROCESSORS_ONLN) * 3 / 2))
 
-.PHONY: build run install uninstall dist quick test test-e2e test-rest system-packages lint lint-go lint-page generate demo bench soak clean
+.PHONY: build run install uninstall dist quick test test-e2e test-rest system-packages browsers lint lint-go lint-page generate demo bench soak clean
 
 build: $(if $(shell command -v npm),$(PAGE))
 	$(BUILD) -o "$(BIN)" ./cmd/bridge
@@ -65,8 +66,12 @@ test-rest:
 
 system-packages:
 	scripts/need bwrap:bubblewrap socat:socat tmux:tmux curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
-	scripts/need chromium:chromium chromium-headless-shell:chromium-headless-shell || \
-		echo "The browser tests are skipped without chromium, and slower without its headless shell."
+	$(MAKE) browsers || echo "The tests of a browser that is missing are skipped. Chromium's are slower without its headless shell."
+
+browsers:
+	scripts/need chromium:chromium chromium-headless-shell:chromium-headless-shell \
+		firefox-esr:firefox-esr WebKitWebDriver:webkit2gtk-driver xvfb-run:xvfb xauth:xauth
+	$(MAKE) $(GECKODRIVER)
 
 lint: lint-go lint-page
 
@@ -106,6 +111,10 @@ $(PAGE): $(PAGE_MODULES) $(PAGE_SOURCES)
 
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts --loglevel=error
+
+# Debian does not have it.
+$(GECKODRIVER):
+	micromamba create -y -q -p $(abspath $(@D)/..) -c conda-forge geckodriver=0.37.1
 
 # conda-forge has it built; compiling it takes minutes.
 $(GOLANGCI):

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,29 +21,42 @@ import (
 // TestWeb runs the browser tests of web/test at each width, in a world of its own.
 func TestWeb(t *testing.T) {
 	t.Parallel()
-	browser, err := exec.LookPath("chromium")
-	if err == nil {
-		_, err = os.Stat(testenv.Root("web", "dist", "app", "index.html"))
-	}
-	if err != nil {
-		const skipped = "ALL BROWSER TESTS OF THE WEB CLIENT: they need chromium on PATH and `make build`"
-		if os.Getenv("CI") != "" {
-			t.Fatalf("cannot run %s: %v", skipped, err)
-		}
-		if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil { // go test hides what a passing package prints
-			fmt.Fprintln(terminal, "SKIPPED", skipped)
-			_ = terminal.Close()
-		}
-		t.Skipf("SKIPPED %s: %v", skipped, err)
-	}
+	browser := needBrowser(t, "ALL TESTS OF THE WEB CLIENT IN Chromium", "chromium")[0]
+	shell, _ := exec.LookPath("chromium-headless-shell") // only faster
 	ctx := t.Context() // a world's usual deadline is for one scenario; here each step of many has its own
 	for _, device := range []string{"desktop", "phone"} {
 		t.Run(device, func(t *testing.T) {
 			b := setUp(t).plain()
 			b.ctx = ctx
-			browse(b, browser, device)
+			script := exec.CommandContext(ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
+			script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_SHELL="+cmp.Or(shell, browser), "WEB_DEVICE="+device)
+			browse(b, script)
 		})
 	}
+}
+
+// needBrowser returns the paths of the programs that the named tests need.
+// Without them or the page, it fails under CI, and elsewhere skips loudly.
+func needBrowser(t *testing.T, tests string, programs ...string) (paths []string) {
+	t.Helper()
+	_, missing := os.Stat(testenv.Root("web", "dist", "app", "index.html"))
+	for _, program := range programs {
+		path, err := exec.LookPath(program)
+		paths, missing = append(paths, path), errors.Join(missing, err)
+	}
+	if missing == nil {
+		return paths
+	}
+	why := fmt.Sprintf("%s: they need `make build browsers`: %v", tests, missing)
+	if os.Getenv("CI") != "" {
+		t.Fatal("cannot run", why)
+	}
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil { // go test hides what a passing package prints
+		fmt.Fprintln(terminal, "SKIPPED", why)
+		_ = terminal.Close()
+	}
+	t.Skip("SKIPPED", why)
+	return nil
 }
 
 // An errand is what the browser tests ask of their world: "kill" and "start" for the
@@ -54,7 +68,8 @@ type errand struct {
 	answer chan string
 }
 
-func browse(b *bridge, browser, device string) {
+// browse starts the server, and runs a script of web/test against it.
+func browse(b *bridge, script *exec.Cmd) {
 	pause := &webPause{}
 	b.model.Otherwise(withShed(webModel(pause)))
 	b.config["agents.gemini"] = testenv.Command("gemini-that-is-not-installed")
@@ -74,12 +89,8 @@ func browse(b *bridge, browser, device string) {
 	}))
 	defer control.Close()
 
-	shell, _ := exec.LookPath("chromium-headless-shell") // only faster
-	script := exec.CommandContext(b.ctx, "node", "--test-reporter=spec", "--test-name-pattern="+cmp.Or(os.Getenv("WEB_TESTS"), "."), "test/index.mjs")
 	script.Dir = testenv.Root("web")
-	script.Env = append(os.Environ(), "WEB_BROWSER="+browser, "WEB_DEVICE="+device, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url,
-		"WEB_HOME="+b.home, "WEB_WORK="+b.work)
-	script.Env = append(script.Env, "WEB_SHELL="+cmp.Or(shell, browser))
+	script.Env = append(script.Env, "WEB_CONTROL="+control.URL, "WEB_SERVER="+b.url, "WEB_HOME="+b.home, "WEB_WORK="+b.work)
 	report := watch(script)
 	must(b.t, script.Start())
 	go func() {

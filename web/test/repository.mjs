@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { dirname, join } from "node:path";
-import { button } from "./world.mjs";
 
 const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
 
@@ -36,5 +35,5 @@ export function repository(name, files) {
 export async function chooseFolder(page, name) {
   await page.getByRole("button", { name: /Change/ }).click();
   await page.getByLabel("Path").fill(join(process.env.WEB_WORK, name));
-  await button(page, "Use this folder").click();
+  await page.getByRole("button", { name: "Use this folder" }).click();
 }

@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import axe from "axe-core";
 import { devices, LAN_HOST, launch } from "./browser.mjs";
-import { Relay } from "./relay.mjs";
+import { errand, newCode, relay } from "./server.mjs";
 
-const { WEB_BROWSER, WEB_SHELL, WEB_DEVICE, WEB_CONTROL, WEB_SERVER, WEB_SCREENSHOTS } = process.env;
+export { errand, newCode, relay };
+
+const { WEB_BROWSER, WEB_SHELL, WEB_DEVICE, WEB_SCREENSHOTS } = process.env;
 
 export const phone = WEB_DEVICE === "phone";
-export const relay = await new Relay().start(WEB_SERVER);
 /** The phone gets an origin with no clipboard API, randomUUID or service worker. */
 export const base = `http://${phone ? LAN_HOST : "127.0.0.1"}:${relay.port}/`;
 
@@ -17,15 +18,7 @@ let fullBrowser;
 after(async () => {
   await browser.close();
   await fullBrowser?.close();
-  relay.stop();
 });
-
-/** Runs a command of the binary; or "kill" or "start" for the server, "proceed" for a paused model, "desk" for Codex alone. */
-export async function errand(...args) {
-  return (await fetch(WEB_CONTROL, { method: "POST", body: JSON.stringify(args) })).text();
-}
-
-export const newCode = async () => JSON.parse(await errand("pair", "--json")).code;
 
 async function newContext(full) {
   if (full) fullBrowser ??= await launch(WEB_BROWSER);
