@@ -53,10 +53,17 @@ export const type = async (selector, ...keys) => (await find(selector)).sendKeys
 
 const takeFaults = () => inPage(() => window.faults?.splice(0) ?? []);
 
+/** In Firefox, WebDriver's own reload is a forced one, which passes the service worker by. */
+async function reload() {
+  await inPage(() => void setTimeout(() => location.reload()));
+  const loaded = () => inPage(() => !window.faults && document.readyState === "complete").catch(() => false); // it is unloading
+  await driver.wait(loaded, WAIT_MS, "the page did not reload", POLL_MS);
+}
+
 /** Goes to a page, or with no address reloads. WebDriver reports no errors of a page, so they are collected there. */
 export async function load(address) {
   assert.deepEqual(await takeFaults(), []);
-  await (address === undefined ? driver.navigate().refresh() : driver.get(`http://127.0.0.1:${relay.port}/${address}`));
+  await (address === undefined ? reload() : driver.get(`http://127.0.0.1:${relay.port}/${address}`));
   await inPage(() => {
     window.faults = [];
     addEventListener("error", ({ message }) => faults.push(message));
