@@ -1,11 +1,9 @@
 // The server that `go test` has started, and the network on the way to it.
-import { after } from "node:test";
 import { Relay } from "./relay.mjs";
 
 const { WEB_CONTROL, WEB_SERVER } = process.env;
 
 export const relay = await new Relay().start(WEB_SERVER);
-after(() => relay.stop());
 
 /** Runs a command of the binary; or "kill" or "start" for the server, "proceed" for a paused model, "desk" for Codex alone. */
 export async function errand(...args) {

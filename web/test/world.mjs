@@ -18,6 +18,7 @@ let fullBrowser;
 after(async () => {
   await browser.close();
   await fullBrowser?.close();
+  relay.stop();
 });
 
 async function newContext(full) {

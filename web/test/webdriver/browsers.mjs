@@ -28,6 +28,7 @@ const FIREFOX_PREFS = {
 
 const engines = {
   firefox: {
+    args: ["--websocket-port=0"],
     capabilities: {
       browserName: "firefox",
       webSocketUrl: true,
@@ -55,10 +56,15 @@ async function startDeadEnd() {
 }
 
 export async function launch() {
-  const { capabilities, resize } = engines[WEB_ENGINE];
+  const { args = [], capabilities, resize } = engines[WEB_ENGINE];
   const port = await findFreePort();
   const stdio = ["ignore", "ignore", "inherit"];
-  const service = new DriverService(WEB_DRIVER, { hostname: "127.0.0.1", port, args: [`--port=${port}`], stdio });
+  const service = new DriverService(WEB_DRIVER, {
+    hostname: "127.0.0.1",
+    port,
+    args: [`--port=${port}`, ...args],
+    stdio,
+  });
   const starting = new Builder()
     .usingServer(await service.start(START_MS))
     .withCapabilities({ ...capabilities, proxy: await startDeadEnd() })

@@ -11,7 +11,7 @@ const WAIT_MS = 60_000;
 const POLL_MS = 100;
 
 export const { driver, resize, quit } = await launch();
-after(quit);
+after(() => quit().finally(() => relay.stop()));
 
 export const inPage = (script, ...args) => driver.executeScript(script, ...args);
 
