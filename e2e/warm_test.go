@@ -10,6 +10,7 @@ import (
 	"acpbridge/acp"
 	"acpbridge/internal/api"
 	"acpbridge/internal/testkit/testclient"
+	"acpbridge/internal/testkit/testenv"
 	"acpbridge/internal/testkit/testmodel"
 )
 
@@ -88,6 +89,17 @@ func TestAWarmStartServesThePromptOrLeavesNoTrace(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWarmStartThatFailsIsReportedByThePrompt(t *testing.T) {
+	b := setUp(t)
+	b.config["codex"] = testenv.Command("sh", "-c", `cd "$HOME" && exec "$0" "$@"`, testenv.Executable("codex"))
+	s := b.start().open("codex-live", "access", "full")
+	var result api.WarmResult
+	if s.Must(api.Warm.Name, s.Params(nil), &result); result.Started || b.replay(s.ID).Notices() != "" {
+		t.Errorf("started: %v, with the timeline:\n%v", result.Started, b.replay(s.ID))
+	}
+	contains(t, s.Send("Hello.").Ends(acp.Errored).Notices(), "must not change directory")
 }
 
 func TestAWarmACPAgentOpensNoSessionBeforeItsPrompt(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"acpbridge/internal/driver"
 	"acpbridge/internal/driver/access"
 	"acpbridge/internal/driver/rpcproc"
+	"acpbridge/internal/workspace"
 	"acpbridge/session"
 )
 
@@ -97,7 +98,7 @@ func (a *liveAgent) openThread(ctx context.Context) error {
 		}
 	}
 	var opened struct {
-		Model                   string
+		Model, Cwd              string
 		Thread                  struct{ ID string }
 		ActivePermissionProfile struct{ ID string }
 	}
@@ -108,6 +109,8 @@ func (a *liveAgent) openThread(ctx context.Context) error {
 		return err
 	case a.spec.Access != session.Full && opened.ActivePermissionProfile.ID != profile:
 		return fmt.Errorf("Codex did not apply %s access; upgrade it, or send /access full to run it with no sandbox", a.spec.Access)
+	case a.spec.Thread == "" && workspace.Resolve(opened.Cwd) != a.spec.Dir: // its sandbox would open the wrong directory
+		return fmt.Errorf("Codex started in %s, not in %s; the command under [codex] in Bridge's config.toml must not change directory", opened.Cwd, a.spec.Dir)
 	}
 	a.mode = collaborationMode(a.spec.Plan, opened.Model, config)
 	a.skills = a.listSkills(ctx)
