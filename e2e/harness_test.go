@@ -100,6 +100,12 @@ type bridge struct {
 func setUp(t *testing.T) *bridge {
 	t.Helper()
 	t.Parallel()
+	return newWorld(t)
+}
+
+// newWorld is [setUp] for a test that is parallel already, and needs one more computer.
+func newWorld(t *testing.T) *bridge {
+	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	b := &bridge{t: t, program: binary, root: root, home: root + "/home", work: root + "/work", data: root + "/data", model: testmodel.Start()}

@@ -38,7 +38,7 @@ func archiveCommand(g *globals) *cobra.Command {
 			if o.asJSON {
 				return printJSON(cmd.OutOrStdout(), s)
 			}
-			return printArchived(cmd.OutOrStdout(), s, o)
+			return printArchived(cmd.OutOrStdout(), g.program(), s, o)
 		},
 	}
 	cmd.Flags().BoolVar(&o.undo, "undo", false, "bring it back")
@@ -64,13 +64,13 @@ func archive(ctx context.Context, c api.Caller, ref api.SessionRef, o archiveOpt
 	return api.GetSession.Call(ctx, c, ref)
 }
 
-func printArchived(out io.Writer, s api.ListedSession, o archiveOptions) error {
-	said := "Archived. To bring it back: bridge archive --undo " + s.SessionID
+func printArchived(out io.Writer, program string, s api.ListedSession, o archiveOptions) error {
+	said := "Archived. To bring it back: " + program + " archive --undo " + s.SessionID
 	switch w := s.Meta.Bridge.Worktree; {
 	case o.undo:
 		said = "It is back in the list."
 	case hasWorktree(s):
-		said += fmt.Sprintf("\nIts worktree stays in %s. To remove it: bridge worktree remove %s", text.Line(w.Root, 200), s.SessionID)
+		said += fmt.Sprintf("\nIts worktree stays in %s. To remove it: %s worktree remove %s", text.Line(w.Root, 200), program, s.SessionID)
 	case w != nil && o.worktree:
 		said += "\nIts worktree is removed."
 	}

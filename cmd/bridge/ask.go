@@ -88,6 +88,9 @@ func (f *askFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 		return failEarly(ctx, cmd, follow.Result{SessionID: f.id, StopReason: acp.Cancelled}, err)
 	}
 	defer c.Close()
+	if err := f.locate(ctx, g, c, screen); err != nil {
+		return failEarly(ctx, cmd, follow.Result{StopReason: acp.Cancelled}, err)
+	}
 	id, err := f.open(ctx, c, screen, prompt)
 	if err != nil {
 		return failEarly(ctx, cmd, follow.Result{SessionID: f.id, StopReason: acp.Cancelled}, err)
@@ -111,7 +114,7 @@ func (f *askFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 		return errors.Join(err, f.discard(ctx, c, id))
 	}
 	if screen.Aside(""); f.id == "" {
-		screen.Aside("To go on: bridge ask --session " + id + " PROMPT")
+		screen.Aside("To go on: " + g.program() + " ask --session " + id + " PROMPT")
 	}
 	markSeen(ctx, cmd, c, id)
 	result := resultOf(follower, id)

@@ -54,6 +54,21 @@ func (f *sessionFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
+// locate settles the directory of a new session on a saved computer.
+func (f *sessionFlags) locate(ctx context.Context, g *globals, c api.Caller, screen *console.Console) (err error) {
+	typed := f.dir
+	switch {
+	case f.id != "":
+	case f.inWorktree:
+		f.dir, err = g.repositoryDir(ctx, c, typed)
+	default:
+		if f.dir, err = g.workDir(ctx, c, typed); typed == "" && f.dir != "" {
+			screen.Aside(fmt.Sprintf("Working in %s on %s. To name a directory there, use --cwd.", f.dir, g.savedComputer()))
+		}
+	}
+	return err
+}
+
 // open returns the id of a session that has the settings. If one is refused, a new session does not stay.
 func (f *sessionFlags) open(ctx context.Context, c *client.Client, screen *console.Console, prompt string) (string, error) {
 	mode, err := f.chooseMode(ctx, c, prompt)

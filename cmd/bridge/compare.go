@@ -65,6 +65,9 @@ needs --force if they are still running or hold work, which is lost.`,
 				return err
 			}
 			defer c.Close()
+			if dir, err = g.repositoryDir(cmd.Context(), c, dir); err != nil {
+				return err
+			}
 			entries, err := startCompared(cmd.Context(), c, modes, dir, base, prompt)
 			if err != nil {
 				return err

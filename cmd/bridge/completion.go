@@ -24,6 +24,8 @@ func addCompletions(cmd *cobra.Command) {
 			return
 		case kind == "DIR":
 			complete = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
+		case flag.Name == "computer":
+			complete = completeComputer
 		case flag.Name == "mode":
 			complete = completeMode
 		case flag.Name == "access":

@@ -67,6 +67,9 @@ func revokeCommand(g *globals) *cobra.Command {
 			if g.dataDir != "" {
 				again = append(again, "--data-dir", g.dataDir)
 			}
+			if g.computer != "" {
+				again = append(again, "--computer", g.savedComputer())
+			}
 			fmt.Fprintf(out, "Revoked. The devices below come from it, and still have access. To revoke them too: %s\n\n", shellquote.Join(again...))
 			return printDevices(out, result.Remaining)
 		},

@@ -37,8 +37,8 @@ func newRoot() *cobra.Command {
 WebSocket. It keeps every session, so a client can leave and return at any time.
 
 Start with "bridge serve". The other commands find that server through its data
-directory, or take BRIDGE_URL and BRIDGE_TOKEN from the environment. They carry on
-through a restart: if the server goes away, they wait a minute for the next one,
+directory, or another by --computer, or by BRIDGE_URL and BRIDGE_TOKEN. They carry
+on through a restart: if the server goes away, they wait a minute for the next one,
 or as long as BRIDGE_RECONNECT says. An ID may be any unique prefix.`,
 		Version:       version(),
 		SilenceUsage:  true,
@@ -46,6 +46,7 @@ or as long as BRIDGE_RECONNECT says. An ID may be any unique prefix.`,
 	}
 	root.PersistentFlags().StringVar(&g.dataDir, "data-dir", "",
 		"keep history and the token in `DIR` (default: $BRIDGE_DATA_DIR, or "+string(datadir.Default())+")")
+	root.PersistentFlags().Var(&g.computer, "computer", "act on the saved computer `NAME` (default: $BRIDGE_COMPUTER, or this one)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -56,22 +57,26 @@ or as long as BRIDGE_RECONNECT says. An ID may be any unique prefix.`,
 		}
 		root.AddCommand(commands...)
 	}
-	group("The server", serveCommand(&g), restartCommand(&g), reloadCommand(&g), stopCommand(&g), serviceCommand(&g), doctorCommand(&g), backupCommand(&g))
-	group("Clients", pairCommand(&g), devicesCommand(&g), acpCommand(&g), mcpCommand(&g))
+	group("The server", g.onlyHere(serveCommand(&g)), restartCommand(&g), reloadCommand(&g), g.onlyHere(stopCommand(&g)),
+		g.onlyHere(serviceCommand(&g)), g.onlyHere(doctorCommand(&g)), g.onlyHere(backupCommand(&g)))
+	group("Clients", pairCommand(&g), devicesCommand(&g), g.onlyHere(computersCommand()), acpCommand(&g), mcpCommand(&g))
 	group("Turns", askCommand(&g), tailCommand(&g), waitCommand(&g), approveCommand(&g), rejectCommand(&g), answerCommand(&g),
 		steerCommand(&g), cancelCommand(&g))
 	group("Sessions", sessionsCommand(&g), searchCommand(&g), exportCommand(&g), importCommand(&g), labelCommand(&g),
 		archiveCommand(&g), deleteCommand(&g), turnsCommand(&g), rewindCommand(&g), forkCommand(&g), usageCommand(&g))
 	group("Git", gitCommand(&g), filesCommand(&g), worktreeCommand(&g), compareCommand(&g))
-	group("Terminals", runCommand(&g), attachCommand(&g), closeCommand(&g), statusCommand(&g), castCommand(&g), detectCommand())
-	root.AddCommand(versionCommand())
+	group("Terminals", runCommand(&g), attachCommand(&g), closeCommand(&g), statusCommand(&g), castCommand(&g), g.onlyHere(detectCommand()))
+	root.AddCommand(g.onlyHere(versionCommand()))
 	acceptIDs(root, &g)
 	addCompletions(root)
 	return root
 }
 
 // globals holds the flags that every command takes.
-type globals struct{ dataDir string }
+type globals struct {
+	dataDir  string
+	computer computerValue
+}
 
 func (g *globals) dir() datadir.Dir {
 	return datadir.Dir(absolute(cmp.Or(g.dataDir, os.Getenv("BRIDGE_DATA_DIR"), string(datadir.Default()))))
@@ -79,7 +84,7 @@ func (g *globals) dir() datadir.Dir {
 
 // dialer reaches the running server, and the next one after a restart.
 func (g *globals) dialer() client.Dialer {
-	return client.Dialer{Dir: g.dir(), Warn: func(warning string) { fmt.Fprintln(os.Stderr, "bridge:", text.Printable(warning)) }}
+	return client.Dialer{Find: g.find, Warn: func(warning string) { fmt.Fprintln(os.Stderr, "bridge:", text.Printable(warning)) }}
 }
 
 func (g *globals) connect(ctx context.Context, handle func(*acp.Request)) (*client.Client, error) {

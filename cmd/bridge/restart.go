@@ -50,8 +50,6 @@ If the new program could not start, this says why, and the old server stays.`,
 // A finder returns the running server. It is asked for each connection, since a restart may change the address.
 type finder func() (client.Target, error)
 
-func (g *globals) find() (client.Target, error) { return client.Find(g.dir()) }
-
 // restartServer returns once the next server answers, or with p.Exit once this one has let go of its clients.
 func restartServer(ctx context.Context, find finder, p api.RestartServerParams) (before, after api.ServerProcess, err error) {
 	for accepted := false; !accepted; {

@@ -48,9 +48,9 @@ number from "bridge turns", or "last". With --undo, name a rewind or by default 
 	return withJSON(cmd)
 }
 
-func (f rewindFlags) run(cmd *cobra.Command, server api.Caller, to api.PreviewRewindParams) error {
+func (f rewindFlags) run(cmd *cobra.Command, g *globals, to api.PreviewRewindParams) error {
 	ctx, out := cmd.Context(), wordsOutput(cmd)
-	preview, err := api.PreviewRewind.Call(ctx, server, to)
+	preview, err := api.PreviewRewind.Call(ctx, g, to)
 	switch {
 	case err != nil:
 		return err
@@ -69,9 +69,9 @@ func (f rewindFlags) run(cmd *cobra.Command, server api.Caller, to api.PreviewRe
 	}
 	var done acp.Rewind
 	if f.undo {
-		done, err = api.UndoRewind.Call(ctx, server, api.UndoRewindParams{SessionRef: to.SessionRef, RewindID: to.RewindID, KeepFiles: f.keepFiles})
+		done, err = api.UndoRewind.Call(ctx, g, api.UndoRewindParams{SessionRef: to.SessionRef, RewindID: to.RewindID, KeepFiles: f.keepFiles})
 	} else {
-		done, err = api.Rewind.Call(ctx, server, api.RewindParams{SessionRef: to.SessionRef, TurnID: to.TurnID, KeepFiles: f.keepFiles})
+		done, err = api.Rewind.Call(ctx, g, api.RewindParams{SessionRef: to.SessionRef, TurnID: to.TurnID, KeepFiles: f.keepFiles})
 	}
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (f rewindFlags) run(cmd *cobra.Command, server api.Caller, to api.PreviewRe
 			fmt.Fprintf(out, "\nThe prompt was:\n\n%s\n", forTerminal(out, block.Text))
 		}
 	}
-	_, err = fmt.Fprintf(out, "\nDone. To reverse it: bridge rewind %s --undo %s\n", to.SessionID, done.ID)
+	_, err = fmt.Fprintf(out, "\nDone. To reverse it: %s rewind %s --undo %s\n", g.program(), to.SessionID, done.ID)
 	return err
 }
 

@@ -16,21 +16,28 @@ import (
 
 func runCommand(g *globals) *cobra.Command {
 	var tags []string
-	var name string
+	var name, dir string
 	var detached bool
 	cmd := &cobra.Command{
 		Use:   "run [flags] [--] [COMMAND [ARGUMENT]...]",
 		Short: "Run a program in a terminal that other clients can join",
 		Long: `Run a program, or your shell, in one of Bridge's terminals, with this directory and
 environment. It is as if you had run it here, but it can be watched and answered
-from any client, and goes on if you leave.
+from any client, and goes on if you leave. On a saved computer it gets that server's
+environment and first workspace instead.
 
 ` + tty.DetachKey + ` detaches, and "bridge attach" returns. The exit status is the program's.
 Its last screen is kept until "bridge close".`,
 		Example: "  bridge run -- codex",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			spec := api.CreateTerminalParams{Command: args, Dir: absolute("."), Env: os.Environ(), Tags: tags, Name: name}
-			create := func(c *client.Client) (string, error) {
+			spec := api.CreateTerminalParams{Command: args, Dir: absolute(dir), Env: os.Environ(), Tags: tags, Name: name}
+			create := func(c *client.Client) (_ string, err error) {
+				if g.savedComputer() != "" {
+					spec.Env = nil // this computer's paths are of no use there, and its secrets stay here
+					if spec.Dir, err = g.workDir(cmd.Context(), c, dir); err != nil {
+						return "", err
+					}
+				}
 				created, err := api.CreateTerminal.Call(cmd.Context(), c, spec)
 				return created.ID, err
 			}
@@ -48,6 +55,7 @@ Its last screen is kept until "bridge close".`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringSliceVar(&tags, "tags", nil, "give the terminal `TAGS`, separated by commas")
+	cmd.Flags().StringVar(&dir, "cwd", "", "run it in `DIR`, which must be in a workspace")
 	cmd.Flags().StringVar(&name, "title", "", "call the terminal `TITLE`, whatever runs in it")
 	cmd.Flags().BoolVarP(&detached, "detach", "d", false, "only start it, and print its id")
 	return withJSON(cmd)
@@ -82,13 +90,13 @@ func (g *globals) join(ctx context.Context, fromStart bool, choose func(*client.
 	case err != nil:
 		return err
 	case exit == nil:
-		fmt.Fprintln(os.Stderr, "Detached. To return: bridge attach", id)
+		fmt.Fprintln(os.Stderr, "Detached. To return:", g.program(), "attach", id)
 		return nil
 	case exit.Reason != "":
 		fmt.Fprintln(os.Stderr, "bridge: the terminal was ended:", text.Printable(exit.Reason))
 	}
 	if !fromStart && isTerminal(os.Stderr) {
-		fmt.Fprintf(os.Stderr, "Exited with code %d. To dismiss it: bridge close %s\n", exit.Code, id)
+		fmt.Fprintf(os.Stderr, "Exited with code %d. To dismiss it: %s close %s\n", exit.Code, g.program(), id)
 	}
 	return exitCode(exit.Code)
 }

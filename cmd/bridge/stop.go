@@ -36,8 +36,10 @@ waiting after a crash. Running turns are interrupted. It returns when nothing is
 A service stays installed, and starts again at the next login.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if os.Getenv("BRIDGE_URL") != "" {
-				return errors.New("stop acts on this computer's data directory, not on BRIDGE_URL; unset that to go on")
+			for _, name := range []string{"BRIDGE_URL", "BRIDGE_COMPUTER"} {
+				if os.Getenv(name) != "" {
+					return fmt.Errorf("stop acts on this computer's data directory, not on %s; unset that to go on", name)
+				}
 			}
 			stopped, err := stopAll(cmd.Context(), wordsOutput(cmd), g.dir())
 			if err != nil {

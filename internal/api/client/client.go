@@ -31,8 +31,8 @@ import (
 const dialTimeout = 10 * time.Second
 
 var (
-	// errRefused is the one failure to connect that no later attempt can mend.
-	errRefused = errors.New("refused the token")
+	// ErrRefused is the one failure to connect that no later attempt can mend.
+	ErrRefused = errors.New("refused the token")
 	// errUnavailable is the answer of a server that is restarting or full, or of a proxy whose server is away.
 	errUnavailable = errors.New("is not available")
 )
@@ -43,6 +43,7 @@ type Target struct {
 	Token string
 	// Remote says that a loopback address may be a tunnel to another computer.
 	Remote bool
+	Saved  string // its name, if it is a saved computer
 }
 
 // Find returns the server that BRIDGE_URL and BRIDGE_TOKEN name, or else the
@@ -73,15 +74,11 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	if err != nil || address.Host == "" {
 		return nil, errors.New("BRIDGE_URL must look like ws://127.0.0.1:9099/acp")
 	}
-	transport := &http.Transport{DisableKeepAlives: true}
-	if t.Certificate != nil {
-		transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: t.verifyCertificate} // verifyCertificate pins it instead
-	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	socket := &Socket{}
 	ws, response, err := websocket.Dial(ctx, t.URL, &websocket.DialOptions{ //nolint:bodyclose // the library owns it
-		HTTPClient:      &http.Client{Transport: transport},
+		HTTPClient:      t.HTTPClient(),
 		HTTPHeader:      http.Header{"Authorization": {"Bearer " + t.Token}},
 		CompressionMode: t.compression(address.Hostname()),
 		OnPingReceived:  socket.answersPing,
@@ -92,7 +89,10 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 		return socket, nil
 	}
 	if response != nil && response.StatusCode == http.StatusUnauthorized {
-		return nil, fmt.Errorf("the Bridge at %s %w; set BRIDGE_TOKEN to the one that it uses", address.Host, errRefused)
+		if t.Saved != "" {
+			return nil, fmt.Errorf(`%s %w; run "bridge pair" there, and then here: bridge computers add LINK`, t.Saved, ErrRefused)
+		}
+		return nil, fmt.Errorf("the Bridge at %s %w; set BRIDGE_TOKEN to the one that it uses", address.Host, ErrRefused)
 	}
 	if response != nil && response.Body != nil {
 		reason, _ := io.ReadAll(response.Body) // the library has kept its start
@@ -118,6 +118,15 @@ func (t Target) compression(host string) websocket.CompressionMode {
 // answersPing leaves out the pong while a message is being sent, which tells the server
 // as much. The library would close the connection if the pong had to wait 5 seconds.
 func (s *Socket) answersPing(context.Context, []byte) bool { return s.writers.Load() == 0 }
+
+// HTTPClient returns a client for the target. It follows no redirect, which would take a token or a code elsewhere.
+func (t Target) HTTPClient() *http.Client {
+	transport := &http.Transport{DisableKeepAlives: true}
+	if t.Certificate != nil {
+		transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true, VerifyConnection: t.verifyCertificate} // verifyCertificate pins it instead
+	}
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
 
 func (t Target) verifyCertificate(state tls.ConnectionState) error {
 	if !bytes.Equal(state.PeerCertificates[0].Raw, t.Certificate) {
@@ -148,6 +157,7 @@ func (s *Socket) Close() { _ = s.ws.CloseNow() } // it may be closed already
 // A Client is an initialized ACP connection.
 type Client struct {
 	*acp.Peer
+	Server         api.InitializeResult // what the server said of itself
 	closeTransport func()
 	done           chan struct{}
 	err            error // set before done is closed
@@ -174,7 +184,8 @@ func Greet(ctx context.Context, transport acp.Transport, closeTransport func(), 
 		c.err = c.Serve(handle)
 	}()
 	params := api.InitializeParams{ProtocolVersion: acp.Version, ClientInfo: api.ClientInfo{Name: "bridge", Version: "1"}}
-	if _, err := api.Initialize.Call(ctx, c, params); err != nil {
+	var err error
+	if c.Server, err = api.Initialize.Call(ctx, c, params); err != nil {
 		c.Close()
 		return nil, err
 	}

@@ -29,8 +29,8 @@ const (
 
 // A Dialer makes connections that outlast a restart of the server.
 type Dialer struct {
-	// Dir is where the server is looked up for each attempt, since its port may change; see [Find].
-	Dir datadir.Dir
+	// Find looks the server up for each attempt, since its port may change.
+	Find func() (Target, error)
 	// Warn tells the user of a long gap, and of what was lost in one.
 	Warn func(string)
 }
@@ -100,7 +100,7 @@ func (d Dialer) redial(ctx context.Context, wait time.Duration) (*Socket, error)
 	for pause(ctx, start) {
 		socket, err := d.dialOnce(ctx)
 		switch waited := time.Since(start); {
-		case err == nil || errors.Is(err, errRefused):
+		case err == nil || errors.Is(err, ErrRefused):
 			return socket, err
 		case waited > wait:
 			return nil, fmt.Errorf("lost the connection to Bridge, and it did not come back within %v: %w", wait, err)
@@ -113,7 +113,7 @@ func (d Dialer) redial(ctx context.Context, wait time.Duration) (*Socket, error)
 }
 
 func (d Dialer) dialOnce(ctx context.Context) (*Socket, error) {
-	target, err := Find(d.Dir)
+	target, err := d.Find()
 	if err != nil {
 		return nil, err
 	}

@@ -27,6 +27,10 @@ func must(t *testing.T, err error) {
 }
 
 // newDir returns a data directory with a token and no server.
+func dialerOn(dir datadir.Dir) client.Dialer {
+	return client.Dialer{Find: func() (client.Target, error) { return client.Find(dir) }}
+}
+
 func newDir(t *testing.T) datadir.Dir {
 	for _, name := range []string{"BRIDGE_URL", "BRIDGE_TOKEN", "BRIDGE_RECONNECT"} {
 		t.Setenv(name, "")
@@ -63,7 +67,7 @@ func TestHowLongANewCommandWaits(t *testing.T) {
 			}
 			synctest.Test(t, func(t *testing.T) {
 				start := time.Now()
-				_, err := client.Dialer{Dir: dir}.Dial(t.Context())
+				_, err := dialerOn(dir).Dial(t.Context())
 				if waited := time.Since(start); err == nil || !strings.Contains(err.Error(), test.says) || waited < test.least || waited > test.most {
 					t.Errorf("got %v after %v", err, waited)
 				}
@@ -87,7 +91,7 @@ func TestACommandThatStartsInAGapReachesTheNextServerAndNeverTheLastOnesPort(t *
 	leaveNote(t, dir, stranger.URL)
 	dialed := make(chan error)
 	go func() {
-		conn, err := client.Dialer{Dir: dir}.Dial(t.Context())
+		conn, err := dialerOn(dir).Dial(t.Context())
 		if err == nil {
 			conn.Close()
 		}

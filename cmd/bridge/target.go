@@ -1,0 +1,92 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"acpbridge/internal/api"
+	"acpbridge/internal/api/client"
+	"acpbridge/internal/cli/computers"
+)
+
+// A computerValue is the flag that names a saved computer.
+type computerValue string
+
+func (v *computerValue) String() string { return string(*v) }
+func (*computerValue) Type() string     { return "string" }
+
+func (v *computerValue) Set(typed string) error {
+	if strings.TrimSpace(typed) == "" { // a variable that is not set must not mean this computer
+		return errors.New("it is empty")
+	}
+	*v = computerValue(typed)
+	return nil
+}
+
+// savedComputer returns the name of the computer that the command is for, or "" if it is for no saved one.
+func (g *globals) savedComputer() string {
+	return strings.TrimSpace(cmp.Or(string(g.computer), os.Getenv("BRIDGE_COMPUTER")))
+}
+
+// find returns the server that the command is for.
+func (g *globals) find() (client.Target, error) {
+	name := g.savedComputer()
+	if name == "" {
+		return client.Find(g.dir())
+	}
+	if g.computer == "" && os.Getenv("BRIDGE_URL") != "" {
+		return client.Target{}, errors.New("BRIDGE_COMPUTER and BRIDGE_URL are both set; unset one of them")
+	}
+	c, err := computers.Default().Get(name)
+	if err != nil {
+		return client.Target{}, err
+	}
+	return c.Target(), nil
+}
+
+// program returns how a command that is suggested to the user must begin to reach the same computer.
+func (g *globals) program() string {
+	if g.computer == "" {
+		return "bridge"
+	}
+	return "bridge --computer " + g.savedComputer()
+}
+
+// onlyHere makes a command that needs no server, or acts on this computer's files, refuse --computer.
+func (g *globals) onlyHere(cmd *cobra.Command) *cobra.Command {
+	cmd.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if g.computer != "" {
+			return fmt.Errorf("%s acts only on this computer, so it takes no --computer", cmd.Name())
+		}
+		return nil
+	}
+	return cmd
+}
+
+// workDir returns the directory that --cwd names on a saved computer, where this one's
+// working and home directories mean nothing. The default is its first workspace.
+// For any other server it returns typed.
+func (g *globals) workDir(ctx context.Context, c api.Caller, typed string) (string, error) {
+	if g.savedComputer() == "" {
+		return typed, nil
+	}
+	if typed != "" && !strings.HasPrefix(typed, "/") && !strings.HasPrefix(typed, "~") {
+		return "", fmt.Errorf("--cwd is a directory on %s, so it must begin with / or ~", g.savedComputer())
+	}
+	found, err := api.ListDirectories.Call(ctx, c, api.ListDirectoriesParams{Path: typed})
+	return found.Path, err
+}
+
+// repositoryDir is [globals.workDir] for a worktree. It has no default, which could be another repository.
+func (g *globals) repositoryDir(ctx context.Context, c api.Caller, typed string) (string, error) {
+	if typed == "" && g.savedComputer() != "" {
+		return "", fmt.Errorf("name the repository on %s with --cwd", g.savedComputer())
+	}
+	return g.workDir(ctx, c, typed)
+}
