@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/kballard/go-shellquote"
@@ -62,7 +63,8 @@ func needBrowser(t *testing.T, tests string, programs ...string) (paths []string
 // An errand is what the browser tests ask of their world: "kill" and "start" for the
 // server, "proceed", "desk PROMPT [THREAD]" for a turn of Codex outside Bridge,
 // "sent TEXT" for the model's last request with that text, "interface AGENT" for the
-// line that starts an agent's own interface in a shell, or a command of the binary.
+// line that starts an agent's own interface in a shell, "second ERRAND" for that errand on
+// a second computer, or a command of the binary.
 type errand struct {
 	args   []string
 	answer chan string
@@ -97,10 +99,20 @@ func browse(b *bridge, script *exec.Cmd) {
 		defer close(over)
 		_ = script.Wait() // the exit code is read below
 	}()
+	second := sync.OnceValue(func() *bridge {
+		world := newWorld(b.t).plain().surviving()
+		world.ctx = b.ctx
+		world.model.Otherwise(webModel(pause))
+		return world
+	})
 	for {
 		select {
 		case e := <-errands:
-			b.runErrand(e, pause)
+			if e.args[0] == "second" {
+				second().runErrand(errand{e.args[1:], e.answer}, pause)
+			} else {
+				b.runErrand(e, pause)
+			}
 		case <-over:
 			if b.t.Log(report); !script.ProcessState.Success() {
 				b.t.Error("the browser tests failed")

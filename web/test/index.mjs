@@ -32,6 +32,7 @@ import "./terminal.mjs";
 import "./terminal-rows.mjs";
 import "./terminal-answers.mjs";
 import "./notifications.mjs";
+import "./computers.mjs";
 import "./import.mjs";
 import "./picture.mjs";
 // These leave another folder chosen, and so come last.

@@ -47,16 +47,22 @@ export class PushService {
     return context.addInitScript(
       ({ origin, keys }) => {
         if (!window.PushManager) return;
-        const present = async () => {
-          const endpoint = localStorage.endpoint;
-          const unsubscribe = async () => localStorage.removeItem("endpoint");
+        // Each registration has a subscription of its own. The page's is kept as "endpoint".
+        const { get } = Object.getOwnPropertyDescriptor(ServiceWorkerRegistration.prototype, "pushManager");
+        Object.defineProperty(ServiceWorkerRegistration.prototype, "pushManager", {
+          get() {
+            return Object.assign(get.call(this), { key: `endpoint${new URL(this.scope).pathname.slice(1)}` });
+          },
+        });
+        PushManager.prototype.getSubscription = async function () {
+          const endpoint = localStorage[this.key];
+          const unsubscribe = async () => localStorage.removeItem(this.key);
           return endpoint ? { endpoint, unsubscribe, toJSON: () => ({ endpoint, keys }) } : null;
         };
-        PushManager.prototype.getSubscription = present;
-        PushManager.prototype.subscribe = async () => {
+        PushManager.prototype.subscribe = async function () {
           if (window.noService) throw new Error("push service error");
-          localStorage.endpoint ??= `${origin}/${crypto.randomUUID()}`;
-          return present();
+          localStorage[this.key] ??= `${origin}/${crypto.randomUUID()}`;
+          return this.getSubscription();
         };
       },
       { origin: this.origin, keys: this.keys },

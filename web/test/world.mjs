@@ -42,9 +42,9 @@ let reviewedThemes;
 
 /**
  * A test in a tab of a paired browser, or of a new one, which is the `full` Chromium if the shell will not do.
- * Errors, CSP violations and requests to other hosts fail it.
+ * Errors, CSP violations and requests beyond `otherOrigins` fail it.
  */
-export function scenario(name, run, { full = false, stranger = full, themes = [OWN_THEME] } = {}) {
+export function scenario(name, run, { full = false, stranger = full, themes = [OWN_THEME], otherOrigins = [] } = {}) {
   test(name, async (t) => {
     reviewedThemes = WEB_SCREENSHOTS ? BOTH_THEMES : themes;
     if (!stranger && !paired) {
@@ -62,7 +62,10 @@ export function scenario(name, run, { full = false, stranger = full, themes = [O
     page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
     page.on(
       "request",
-      (request) => /^http/.test(request.url()) && !request.url().startsWith(base) && faults.push(request.url()),
+      (request) =>
+        /^http/.test(request.url()) &&
+        ![base, ...otherOrigins].some((allowed) => request.url().startsWith(allowed)) &&
+        faults.push(request.url()),
     );
     try {
       await page.goto(base);

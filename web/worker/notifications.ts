@@ -1,6 +1,6 @@
 // Shows what Bridge pushes, and opens the session on a tap.
 import type { PushMessage } from "../src/net/api.gen.ts";
-import { scope, worker } from "./self.ts";
+import { computer, scope, worker } from "./self.ts";
 
 type Notice = Omit<PushMessage, "reason">;
 
@@ -14,10 +14,12 @@ function read(data: PushMessageData | null): Notice {
 }
 
 function show({ kind, pane_id, title, body }: Notice): Promise<void> {
-  const hash = kind && pane_id ? `#${new URLSearchParams({ [kind]: pane_id })}` : "";
+  // The registration says which computer this is from, so that none can speak for another.
+  const hash = kind && pane_id ? `#${new URLSearchParams({ ...(computer && { computer }), [kind]: pane_id })}` : "";
+  const name = new URLSearchParams(worker.location.search).get("name");
   // A session's latest takes the place of its earlier one, and still alerts.
   const options = { body, icon: "icon.png", tag: pane_id ?? "bridge", renotify: true, data: { hash } };
-  return worker.registration.showNotification(title, options);
+  return worker.registration.showNotification(name ? `${name}: ${title}` : title, options);
 }
 
 async function open(hash: string): Promise<void> {

@@ -1,6 +1,6 @@
 // Keeps the page's own files, so that it opens without waiting for the network. Nothing that needs a token is kept.
 // Each build has its own worker, which the browser finds by itself, and its own cache.
-import { scope, worker } from "./self.ts";
+import { computer, scope, worker } from "./self.ts";
 
 /** Filled in by vite.config.ts. The page has the same `id` in its head. */
 declare const BUILD: { id: string; files: string[] };
@@ -48,8 +48,11 @@ async function answerFile(request: Request): Promise<Response> {
   return (await stored(request.url, { cacheName })) ?? (await stored(request.url)) ?? fetch(request);
 }
 
-worker.addEventListener("install", (event) => event.waitUntil(install()));
-worker.addEventListener("activate", (event) => event.waitUntil(activate()));
+// Another computer's registration only notifies. No page is in its scope.
+if (!computer) {
+  worker.addEventListener("install", (event) => event.waitUntil(install()));
+  worker.addEventListener("activate", (event) => event.waitUntil(activate()));
+}
 worker.addEventListener("fetch", (event) => {
   const url = event.request.url.replace(/#.*/, "");
   if (url === scope) event.respondWith(answerPage(event));

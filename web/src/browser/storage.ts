@@ -31,9 +31,17 @@ export class Store {
     this.#area.removeItem(this.prefix + key);
   }
 
+  clear(): void {
+    for (const key of this.#keys("")) this.remove(key);
+  }
+
   /** The values of all keys that begin with `start`. */
   all<T>(start: string): T[] {
+    return this.#keys(start).flatMap((key) => this.get<T>(key) ?? []);
+  }
+
+  #keys(start: string): string[] {
     const keys = Object.keys(this.#area).filter((key) => key.startsWith(this.prefix + start));
-    return keys.flatMap((key) => this.get<T>(key.slice(this.prefix.length)) ?? []);
+    return keys.map((key) => key.slice(this.prefix.length));
   }
 }

@@ -54,6 +54,7 @@ export class Attachments {
     };
     const response = await fetch(new URL(`attachments/${path}`, this.#credentials.address), {
       headers: { Authorization: `Bearer ${this.#credentials.token.peek()}` },
+      redirect: "error", // the token is for this address alone
       priority: "low",
       signal,
     }).catch(lost);

@@ -4,6 +4,36 @@ import type { Store } from "../browser/storage.ts";
 import type { DeviceToken, PairRequest } from "./api.gen.ts";
 
 const TOKEN_KEY = "token";
+/** A computer that is asleep may never answer. */
+const REQUEST_MS = 15_000;
+/** How much of a refusal is shown. It may be a proxy's whole page. */
+const MAX_REASON = 200;
+
+/** There was no answer that the browser lets the page read. */
+export class Unreachable extends Error {
+  constructor() {
+    super("Bridge cannot be reached. Is it running?");
+  }
+}
+
+/** A redirect fails, since it would take a code or a token elsewhere. */
+function request(url: URL, init: RequestInit): Promise<Response> {
+  return fetch(url, { ...init, redirect: "error", cache: "no-store", signal: AbortSignal.timeout(REQUEST_MS) });
+}
+
+/** Trades a code for a token, or throws the reason why not. */
+export async function redeem(address: URL, code: string, name: string): Promise<DeviceToken> {
+  const response = await request(new URL("pair", address), {
+    method: "POST",
+    // With this the browser asks first, so an older Bridge does not use up the code on an answer that cannot be read.
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ code: code.trim(), name } satisfies PairRequest),
+  }).catch(() => {
+    throw new Unreachable();
+  });
+  if (!response.ok) throw new Error((await response.text()).slice(0, MAX_REASON));
+  return response.json();
+}
 
 /** This device's token for the Bridge at one address, shared by its tabs. */
 export class Credentials {
@@ -28,30 +58,29 @@ export class Credentials {
 
   /** Trades a code for a token, or throws the reason why not. */
   async pair(code: string, name: string): Promise<void> {
-    const response = await fetch(new URL("pair", this.address), {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify({ code: code.trim(), name } satisfies PairRequest),
-    }).catch(() => {
-      throw new Error("Bridge cannot be reached. Is it running?");
-    });
-    if (!response.ok) throw new Error(await response.text());
-    const issued: DeviceToken = await response.json();
-    this.#store.set(TOKEN_KEY, issued.token);
+    this.keep((await redeem(this.address, code, name)).token);
+  }
+
+  /** The token must come from this address. */
+  keep(token: string): void {
+    this.#store.set(TOKEN_KEY, token);
     this.revoked.value = false;
-    this.token.value = issued.token;
+    this.token.value = token;
+  }
+
+  forget(): void {
+    this.#store.remove(TOKEN_KEY);
+    this.token.value = undefined;
   }
 
   /** Forgets the token if Bridge refuses it. A socket's failure does not say why it failed. */
   async check(): Promise<void> {
     const checked = this.token.peek();
-    const response = await fetch(new URL("token", this.address), {
+    const response = await request(new URL("token", this.address), {
       headers: { Authorization: `Bearer ${checked}` },
-      cache: "no-store",
     }).catch(() => undefined);
     if (response?.status !== 401 || this.token.peek() !== checked) return;
-    this.#store.remove(TOKEN_KEY);
     this.revoked.value = true;
-    this.token.value = undefined;
+    this.forget();
   }
 }

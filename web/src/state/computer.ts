@@ -6,6 +6,7 @@ import { Credentials } from "../net/credentials.ts";
 import { Cache } from "./cache.ts";
 import { Outbox } from "./outbox.ts";
 import { reportPresence } from "./presence.ts";
+import { Profile } from "./profile.ts";
 import { Push } from "./push.ts";
 import { Roster } from "./roster.ts";
 import { routeAt } from "./route.ts";
@@ -21,6 +22,7 @@ export class Computer {
   readonly cache: Cache;
   readonly roster: Roster;
   readonly outbox: Outbox;
+  readonly profile: Profile;
   readonly push: Push;
 
   /** `address` is that of the computer's own page. `store` must be this computer's alone, since it holds the token. */
@@ -32,7 +34,8 @@ export class Computer {
     this.cache = new Cache(store.prefix, this.connection.credentials);
     this.roster = new Roster(this.connection, this.cache);
     this.outbox = new Outbox(this.connection, store);
-    this.push = new Push(this.connection, store);
+    this.profile = new Profile(this.connection, store);
+    this.push = new Push(this.connection, store, this.profile.name);
   }
 
   /** Connects, and keeps everything current. */
@@ -42,6 +45,7 @@ export class Computer {
       this.roster.watch(),
       reportPresence(this.connection),
       reportSeen(this.connection, this.roster),
+      this.profile.watch(),
       this.push.keepSubscribed(),
       // An open session flushes once it has caught up.
       this.connection.whenOnline(() => routeAt(this.address).session || this.outbox.flush()),

@@ -1,12 +1,14 @@
 // The page's side of the notifications that the service worker shows.
 import { effect } from "@preact/signals";
-import { HOME } from "../net/address.ts";
-import { visiblePane } from "./route.ts";
+import { computers } from "./computers.ts";
+import { openComputer, visiblePane } from "./route.ts";
+import { findWorker } from "./workers.ts";
 
 /** Closes the notification about what has come into view. */
 async function dismiss(): Promise<void> {
-  const tag = visiblePane(HOME);
-  const worker = tag ? await navigator.serviceWorker?.getRegistration() : undefined;
+  const computer = computers.get(openComputer.value);
+  const tag = computer && visiblePane(computer.address);
+  const worker = tag ? await findWorker(computer.id) : undefined;
   for (const notification of (await worker?.getNotifications?.({ tag })) ?? []) notification.close();
 }
 

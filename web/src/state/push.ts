@@ -1,7 +1,9 @@
-import { signal } from "@preact/signals";
+import { type ReadonlySignal, signal } from "@preact/signals";
 import { type Stop, stopAll, whenBack } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
+import { computerId } from "../net/address.ts";
 import type { Connection } from "../net/connection.ts";
+import { findWorker, registerWorker } from "./workers.ts";
 
 export type Obstacle = "insecure" | "uninstalled" | "unsupported" | "denied";
 
@@ -23,8 +25,12 @@ export class Push {
   readonly obstacle = signal(findObstacle());
   readonly #connection: Connection;
   readonly #store: Store;
+  readonly #computerId: string;
+  readonly #name: ReadonlySignal<string>;
 
-  constructor(connection: Connection, store: Store) {
+  constructor(connection: Connection, store: Store, name: ReadonlySignal<string>) {
+    this.#computerId = computerId(connection.credentials.address);
+    this.#name = name;
     this.#connection = connection;
     this.#store = store;
   }
@@ -32,14 +38,35 @@ export class Push {
   keepSubscribed(): Stop {
     // The switch shows the outcome, and its sheet the reason.
     const sync = () => this.#connection.online && this.sync().catch(() => {});
-    return stopAll(this.#connection.whenOnline(sync), whenBack(sync));
+    return stopAll(
+      this.#connection.whenOnline(sync),
+      whenBack(sync),
+      this.#name.subscribe(sync),
+      this.#connection.outOfReach.subscribe((away) => {
+        if (away) this.subscribed.value = this.#store.get(WANTED) === true && !findObstacle(); // it cannot be asked
+      }),
+    );
   }
 
   /** Brings the browser and Bridge in line with what is wanted, one tab at a time. */
   async sync(): Promise<void> {
     const obstacle = findObstacle();
     this.obstacle.value = obstacle;
-    if (!obstacle || obstacle === "denied") await navigator.locks.request("push", () => this.#reconcile());
+    if (!obstacle || obstacle === "denied")
+      await navigator.locks.request(`push ${this.#computerId}`, () => this.#reconcile());
+  }
+
+  /** For a new computer, in a browser that has given its permission already. */
+  enableOnceConnected(): void {
+    this.#store.set(WANTED, true);
+  }
+
+  /** Ends the subscription in the browser, so that it ends even if the computer cannot be told. */
+  async remove(): Promise<void> {
+    this.subscribed.value = false;
+    const worker = await findWorker(this.#computerId);
+    await (await worker?.pushManager?.getSubscription())?.unsubscribe();
+    if (this.#computerId) await worker?.unregister();
   }
 
   /** Must be called from a tap or click, or the browser does not ask for permission. */
@@ -69,10 +96,9 @@ export class Push {
     const wanted = this.#store.get(WANTED) === true && Notification.permission === "granted";
     this.subscribed.value = wanted && endpoint !== undefined;
     if (!wanted && !endpoint) return;
-    await navigator.serviceWorker.register("sw.js").catch(() => {
+    const worker = await registerWorker(this.#computerId, this.#name.peek()).catch(() => {
       throw new Error("This browser refused the page's service worker. It has to trust Bridge's certificate.");
     });
-    const worker = await navigator.serviceWorker.ready;
     const present = await worker.pushManager.getSubscription();
     if (wanted && present && present.endpoint === endpoint) return;
     // One that Bridge does not know is gone, or bound to another key.

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
-import { Disconnected } from "../net/peer.ts";
+import { Disconnected, RequestError } from "../net/peer.ts";
+import { Code } from "../net/protocol.ts";
 
 /** Long enough to read two lines. */
 const TOAST_MS = 8_000;
@@ -8,6 +9,8 @@ export const toast = signal("");
 let timer: number | undefined;
 
 export function explain(error: unknown): string {
+  if (error instanceof RequestError && error.code === Code.unknownMethod)
+    return "That needs a newer Bridge on this computer.";
   const text = (error instanceof Error ? error.message : String(error)).trim();
   const startsWithName = /^\S*[/._]\S/.test(text); // a branch or a path keeps its case
   return startsWithName ? text : text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,7 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { roomForSidebar } from "../browser/viewport.ts";
-import { drawer, route } from "../state/route.ts";
+import type { Computer } from "../state/computer.ts";
+import { computers } from "../state/computers.ts";
+import { drawer, openComputer, route } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
 import { ChatView } from "./ChatView.tsx";
 import { Modal, Toast } from "./controls.tsx";
@@ -13,7 +15,7 @@ import { choosingNotifications, Notifications } from "./Notifications.tsx";
 import { Pairing } from "./Pairing.tsx";
 import { Sidebar } from "./Sidebar.tsx";
 import { TerminalView } from "./TerminalView.tsx";
-import { useComputer } from "./useComputer.ts";
+import { ComputerContext } from "./useComputer.ts";
 import { useLazy } from "./useLazy.ts";
 
 function onKey(event: KeyboardEvent): void {
@@ -29,8 +31,21 @@ function LazyCompare({ tag }: { tag: string }): VNode {
   return Compare ? <Compare key={tag} tag={tag} /> : <main />;
 }
 
+function LazyComputers({ computer }: { computer?: Computer }): VNode {
+  const views = useLazy(() => import("./computers/Computers.tsx"));
+  if (!views) return <main />;
+  return route.value.computers === undefined ? <views.Unpaired computer={computer} /> : <views.Computers />;
+}
+
+interface MainProps {
+  /** Absent if the route names one that was never paired. */
+  computer?: Computer;
+  session?: string;
+  terminal?: string;
+}
+
 /** A view that fails leaves the sidebar working. */
-function Main({ session, terminal }: { session?: string; terminal?: string }): VNode {
+function Main({ computer, session, terminal }: MainProps): VNode {
   const [error] = useErrorBoundary();
   if (error) {
     return (
@@ -43,6 +58,8 @@ function Main({ session, terminal }: { session?: string; terminal?: string }): V
       </main>
     );
   }
+  if (route.value.computers !== undefined || !computer?.connection.credentials.token.value)
+    return <LazyComputers computer={computer} />;
   if (session) return <ChatView id={session} />;
   if (terminal) return <TerminalView id={terminal} />;
   if (route.value.compare !== undefined) return <LazyCompare tag={route.value.compare} />;
@@ -54,11 +71,20 @@ export function App(): VNode {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   }, []);
-  const { token } = useComputer().connection.credentials;
+  const { home, several } = computers;
+  const computer = computers.get(openComputer.value);
   const { session, terminal, pair } = route.value;
-  if (!token.value || pair !== undefined) return <Pairing />;
+  // A link pairs only with the computer that served the page, whichever it names.
+  if (pair !== undefined || !(several || home.connection.credentials.token.value)) {
+    return (
+      <ComputerContext.Provider value={home}>
+        <Pairing />
+        <Toast />
+      </ComputerContext.Provider>
+    );
+  }
   return (
-    <>
+    <ComputerContext.Provider value={computer ?? home}>
       {roomForSidebar.value ? (
         <Sidebar />
       ) : (
@@ -74,10 +100,19 @@ export function App(): VNode {
           </Modal>
         )
       )}
-      <Main key={session ?? terminal ?? route.value.import ?? "new"} session={session} terminal={terminal} />
-      {editing.value && <Details {...editing.value} />}
+      <Main
+        key={`${openComputer.value} ${session ?? terminal ?? route.value.import ?? "new"}`}
+        computer={computer}
+        session={session}
+        terminal={terminal}
+      />
+      {editing.value && computers.paired.value.includes(editing.value.computer) && (
+        <ComputerContext.Provider value={editing.value.computer}>
+          <Details {...editing.value} />
+        </ComputerContext.Provider>
+      )}
       {choosingNotifications.value && <Notifications />}
       <Toast />
-    </>
+    </ComputerContext.Provider>
   );
 }

@@ -3,23 +3,28 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { roomForSidebar } from "../browser/viewport.ts";
 import { attentionOf, isNews, isWaiting } from "../state/attention.ts";
-import { drawer, route } from "../state/route.ts";
+import { computers } from "../state/computers.ts";
+import { drawer, routeAt } from "../state/route.ts";
 import { upgraded } from "../state/upgrade.ts";
 import { IconButton } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
 
 interface Props {
   title: string;
+  /** By default the computer, if there are several. */
   detail?: ComponentChildren;
   children?: ComponentChildren;
 }
 
 /** The top of each view. It also names the tab, and says when Bridge is out of reach. */
 export function Header({ title, detail, children }: Props): VNode {
-  const { connection, roster } = useComputer();
-  const waiting = roster.items.value.filter(isWaiting);
-  const elsewhere = waiting.some(({ kind, id }) => route.value[kind] !== id);
-  const news = roster.items.value.some((item) => isNews(attentionOf(item)));
+  const computer = useComputer();
+  const { connection } = computer;
+  const label = computers.label(computer);
+  const items = computers.listed.value.filter(({ archived }) => !archived);
+  const waiting = items.filter(isWaiting);
+  const elsewhere = waiting.some(({ computer, kind, id }) => routeAt(computer.address)[kind] !== id);
+  const news = items.some((item) => isNews(attentionOf(item)));
   useEffect(() => {
     document.title = `${waiting.length ? `(${waiting.length}) ` : ""}${title} · Bridge`;
   }, [title, waiting.length]);
@@ -39,13 +44,13 @@ export function Header({ title, detail, children }: Props): VNode {
         )}
         <div class="heading">
           <h1 class="title">{title}</h1>
-          {detail && <p>{detail}</p>}
+          {(detail ?? label) && <p>{detail ?? label}</p>}
         </div>
         {children}
       </header>
-      {connection.outOfReach.value && (
+      {connection.outOfReach.value && connection.credentials.token.value && (
         <p class="offline" role="alert">
-          Bridge is out of reach. Reconnecting…
+          {label ?? "Bridge"} is out of reach. Reconnecting…
           <button type="button" onClick={() => connection.checkNow()}>
             Try now
           </button>

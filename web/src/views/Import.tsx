@@ -6,6 +6,7 @@ import { importThread, type Outcome, refreshThreads, threadsVersion } from "../s
 import { go, href } from "../state/route.ts";
 import { explain, report } from "../state/toast.ts";
 import { age, baseName, count } from "../text/format.ts";
+import { ComputerField } from "./ComputerField.tsx";
 import { Sentence, useLimit } from "./controls.tsx";
 import { Header } from "./Header.tsx";
 import { useCall } from "./useCall.ts";
@@ -169,6 +170,7 @@ export function Import(): VNode {
         <div class="setup import">
           <h2>Pick up where you left off</h2>
           <p>Sessions begun in Codex or Claude Code on Bridge's computer. The agent remembers all that was said.</p>
+          <ComputerField />
           {result ? (
             <Threads threads={result.threads} />
           ) : (

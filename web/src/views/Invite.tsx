@@ -2,12 +2,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Invitation } from "../net/api.gen.ts";
+import { computers } from "../state/computers.ts";
 import { explain } from "../state/toast.ts";
 import { CopyButton, Modal, PanelHeader, Sentence } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
 
 export function InviteSheet({ onClose }: { onClose(): void }): VNode {
-  const { connection } = useComputer();
+  const computer = useComputer();
+  const { connection } = computer;
+  const label = computers.label(computer);
   const [{ invitation, error }, setAnswer] = useState<{ invitation?: Invitation; error?: string }>({});
   // Not by useCall, whose next socket would replace the code while it is being typed elsewhere.
   const invite = () =>
@@ -23,6 +26,7 @@ export function InviteSheet({ onClose }: { onClose(): void }): VNode {
           An app that you add from Safari to the Home Screen or the Dock starts unpaired. Copy a code here, open the app
           and paste it. Any other browser can use one too.
         </p>
+        {label && <p>The code is for {label}.</p>}
         {invitation && (
           <>
             <div class="invitation">

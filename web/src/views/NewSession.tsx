@@ -3,9 +3,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SetupResult, WorktreeOptions } from "../net/api.gen.ts";
 import type { Computer } from "../state/computer.ts";
+import { computers } from "../state/computers.ts";
 import { go, href } from "../state/route.ts";
 import { type Choice, createSession, usableModes } from "../state/start.ts";
 import { explain, report } from "../state/toast.ts";
+import { ComputerField } from "./ComputerField.tsx";
 import { Sentence } from "./controls.tsx";
 import { Header } from "./Header.tsx";
 import { AgentCards, BaseField, FolderField, useBases } from "./StartFields.tsx";
@@ -42,8 +44,7 @@ function Form({ setup, suggested }: { setup: SetupResult; suggested: Choice }): 
   };
   const missing = setup.agents.filter(({ available }) => !available);
   return (
-    <div class="setup">
-      <h2>Start something new</h2>
+    <>
       <FolderField cwd={choice.cwd} workspaces={setup.workspaces} onPick={(cwd) => setChoice({ ...choice, cwd })} />
       <div class="worktree-choice">
         <Switch
@@ -114,16 +115,29 @@ function Form({ setup, suggested }: { setup: SetupResult; suggested: Choice }): 
           {busy && worktree ? "Making the worktree…" : "Start session"}
         </button>
       </div>
-    </div>
+    </>
   );
 }
 
 export function NewSession(): VNode {
   const { start, error } = useSetup();
+  const { outOfReach } = useComputer().connection;
+  const waiting = computers.several && outOfReach.value ? "Waiting for this computer…" : "Looking for agents…";
+  const hint = <p class="hint">{error ?? waiting}</p>;
   return (
     <main>
       <Header title="New session" />
-      <div class="page">{start ? <Form {...start} /> : <p class="hint">{error ?? "Looking for agents…"}</p>}</div>
+      <div class="page">
+        {start || computers.several ? (
+          <div class={computers.several ? "setup steady" : "setup"}>
+            <h2>Start something new</h2>
+            <ComputerField />
+            {start ? <Form {...start} /> : hint}
+          </div>
+        ) : (
+          hint
+        )}
+      </div>
     </main>
   );
 }

@@ -2,12 +2,13 @@ import { signal } from "@preact/signals";
 import { Bell, BellOff } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { computers } from "../state/computers.ts";
 import type { Obstacle } from "../state/push.ts";
 import { drawer } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
 import { IconButton, Modal, PanelHeader, Sentence } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
-import { useComputer } from "./useComputer.ts";
+import { ComputerContext, useComputer } from "./useComputer.ts";
 
 /** Whether the sheet is open. */
 export const choosingNotifications = signal(false);
@@ -25,11 +26,13 @@ function close(): void {
 }
 
 export function NotificationsButton(): VNode {
-  const { subscribed } = useComputer().push;
+  const paired = computers.paired.value;
+  const on = paired.filter(({ push }) => push.subscribed.value).length;
+  const state = on === 0 ? "off" : on === paired.length ? "on" : `on for ${on} of ${paired.length} computers`;
   return (
     <IconButton
-      icon={subscribed.value ? Bell : BellOff}
-      label={`Notifications are ${subscribed.value ? "on" : "off"}`}
+      icon={on > 0 ? Bell : BellOff}
+      label={`Notifications are ${state}`}
       onClick={() => {
         drawer.value = false;
         choosingNotifications.value = true;
@@ -38,8 +41,11 @@ export function NotificationsButton(): VNode {
   );
 }
 
-export function Notifications(): VNode {
-  const { connection, push } = useComputer();
+/** The switch for one computer. What keeps the browser from notifying is said once, under the `last`. */
+function Setting({ last }: { last: boolean }): VNode {
+  const computer = useComputer();
+  const { connection, push } = computer;
+  const label = computers.label(computer);
   const { subscribed, obstacle } = push;
   const [busy, setBusy] = useState(false);
   const [outcome, setOutcome] = useState<{ error?: string; note?: string }>({});
@@ -64,51 +70,68 @@ export function Notifications(): VNode {
     return () => removeEventListener("focus", refresh);
   }, [push, online]);
   return (
+    <>
+      <button
+        type="button"
+        class="setting"
+        role="switch"
+        aria-checked={subscribed.value}
+        aria-busy={busy}
+        disabled={!online || obstacle.value !== undefined}
+        onClick={() => busy || attempt(push.setEnabled(!subscribed.value))}
+      >
+        <span>
+          <b>{label ? `Notify this device about ${label}` : "Notify this device"}</b>
+          <small>
+            {label && !online
+              ? "It is not connected, so this cannot be changed now."
+              : "When an agent needs you, finishes or fails, unless you are looking at it here."}
+          </small>
+        </span>
+        <i class="switch" />
+      </button>
+      {last && obstacle.value && <p class="callout">{reasons[obstacle.value]}</p>}
+      {outcome.error && (
+        <p class="error" role="alert">
+          <Sentence text={outcome.error} />
+        </p>
+      )}
+      {subscribed.value && (
+        <div class="buttons start">
+          <button
+            type="button"
+            class="button"
+            disabled={!online}
+            onClick={() => busy || attempt(push.test(), "Sent. It should appear in a moment.")}
+          >
+            Send a test
+          </button>
+          <span class="aside" role="status">
+            {outcome.note}
+          </span>
+        </div>
+      )}
+      {webhook && <p class="aside">Bridge also posts them to the webhook in its config.</p>}
+      {last && webhook === false && obstacle.value && (
+        <p class="aside">
+          <Sentence text="An app such as ntfy works without this: set `webhook` under `[notify]` in Bridge's config." />
+        </p>
+      )}
+    </>
+  );
+}
+
+export function Notifications(): VNode {
+  const paired = computers.paired.value;
+  return (
     <Modal label="Notifications" look="sheet" onClose={close}>
       <PanelHeader title="Notifications" onClose={close} />
       <div class="panel-body">
-        <button
-          type="button"
-          class="setting"
-          role="switch"
-          aria-checked={subscribed.value}
-          aria-busy={busy}
-          disabled={!online || obstacle.value !== undefined}
-          onClick={() => busy || attempt(push.setEnabled(!subscribed.value))}
-        >
-          <span>
-            <b>Notify this device</b>
-            <small>When an agent needs you, finishes or fails, unless you are looking at it here.</small>
-          </span>
-          <i class="switch" />
-        </button>
-        {obstacle.value && <p class="callout">{reasons[obstacle.value]}</p>}
-        {outcome.error && (
-          <p class="error" role="alert">
-            <Sentence text={outcome.error} />
-          </p>
-        )}
-        {subscribed.value && (
-          <div class="buttons start">
-            <button
-              type="button"
-              class="button"
-              disabled={!online}
-              onClick={() => busy || attempt(push.test(), "Sent. It should appear in a moment.")}
-            >
-              Send a test
-            </button>
-            <span class="aside" role="status">
-              {outcome.note}
-            </span>
-          </div>
-        )}
-        {webhook && <p class="aside">Bridge also posts them to the webhook in its config.</p>}
-        {webhook === false && obstacle.value && (
-          <p class="aside">
-            <Sentence text="An app such as ntfy works without this: set `webhook` under `[notify]` in Bridge's config." />
-          </p>
-        )}
+        {paired.map((computer) => (
+          <ComputerContext.Provider key={computer.id} value={computer}>
+            <Setting last={computer === paired.at(-1)} />
+          </ComputerContext.Provider>
+        ))}
       </div>
     </Modal>
   );

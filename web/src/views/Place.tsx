@@ -1,6 +1,7 @@
 import { Columns2, GitBranch } from "lucide-preact";
 import type { VNode } from "preact";
 import { compared, isComparisonTag } from "../state/comparison.ts";
+import { computers } from "../state/computers.ts";
 import type { RosterItem } from "../state/roster.ts";
 import { href } from "../state/route.ts";
 import { projectName, projectPath } from "../text/place.ts";
@@ -13,12 +14,13 @@ export function Place({
   agentName,
   tags,
 }: Pick<RosterItem, "cwd" | "worktree" | "agentName" | "tags">): VNode {
-  const folder = useComputer().roster.folderNames.value.get(projectPath({ cwd, worktree }));
+  const computer = useComputer();
+  const folder = computer.roster.folderNames.value.get(projectPath({ cwd, worktree }));
   const labels = tags.filter((tag) => !isComparisonTag(tag)).map((tag) => `#${tag}`);
   const branch = worktree?.branch.replace(/^bridge\//, ""); // all that Bridge names begin alike
   return (
     <span class="title where" title={cwd}>
-      {[folder ?? projectName({ cwd, worktree }), agentName].filter(Boolean).join(" · ")}
+      {[computers.label(computer), folder ?? projectName({ cwd, worktree }), agentName].filter(Boolean).join(" · ")}
       {worktree && (
         <>
           <GitBranch role="img" aria-label="on branch" />

@@ -4,10 +4,10 @@ import { useState } from "preact/hooks";
 import type { Attention } from "../net/api.gen.ts";
 import { attentionOf, isNews } from "../state/attention.ts";
 import { comparisons } from "../state/comparison.ts";
+import { computers, type Listed } from "../state/computers.ts";
 import { Draft } from "../state/draft.ts";
 import { forget } from "../state/forget.ts";
-import type { RosterItem } from "../state/roster.ts";
-import { href, route } from "../state/route.ts";
+import { href, routeAt } from "../state/route.ts";
 import { markSeen } from "../state/seen.ts";
 import { report } from "../state/toast.ts";
 import { period } from "../text/format.ts";
@@ -17,7 +17,7 @@ import { Name } from "./Name.tsx";
 import { Place } from "./Place.tsx";
 import { State } from "./State.tsx";
 import { TerminalQuestion } from "./TerminalQuestion.tsx";
-import { useComputer } from "./useComputer.ts";
+import { ComputerContext } from "./useComputer.ts";
 
 /** A few screens of sessions. */
 const STEP_ROWS = 50;
@@ -34,12 +34,14 @@ const headings: [Attention, string][] = [
   ["working", "Working"],
 ];
 
-function RosterRow({ item }: { item: RosterItem }): VNode {
-  const computer = useComputer();
-  const { kind, id, title, question } = item;
+function RosterRow({ item }: { item: Listed }): VNode {
+  const { computer, kind, id, title, question } = item;
   return (
     <li class={isNews(attentionOf(item)) ? "place news" : "place"}>
-      <a href={href({ [kind]: id })} aria-current={route.value[kind] === id ? "page" : undefined}>
+      <a
+        href={href({ computer: computer.id, [kind]: id })}
+        aria-current={routeAt(computer.address)[kind] === id ? "page" : undefined}
+      >
         {kind === "terminal" ? (
           <span class="name">
             <SquareTerminal />
@@ -66,21 +68,30 @@ function RosterRow({ item }: { item: RosterItem }): VNode {
 }
 
 function Comparisons(): VNode | null {
-  const all = [...comparisons(useComputer().roster)];
+  const all = computers.paired.value.flatMap((computer) =>
+    [...comparisons(computer.roster)].map(([tag, sessions]) => ({ computer, tag, sessions })),
+  );
   if (all.length === 0) return null;
   return (
     <div>
       <h2>Comparisons</h2>
       <ul aria-label="Comparisons">
-        {all.map(([tag, sessions]) => (
-          <li key={tag} class="place">
-            <a href={href({ compare: tag })} aria-current={route.value.compare === tag ? "page" : undefined}>
+        {all.map(({ computer, tag, sessions }) => (
+          <li key={`${computer.id} ${tag}`} class="place">
+            <a
+              href={href({ computer: computer.id, compare: tag })}
+              aria-current={routeAt(computer.address).compare === tag ? "page" : undefined}
+            >
               <span class="title">
                 <Columns2 />
                 {sessions[0]?.title}
               </span>
               <span class="about">
-                <span class="title">{sessions.map(({ agentName }) => agentName).join(" · ")}</span>
+                <span class="title">
+                  {[computers.label(computer), ...sessions.map(({ agentName }) => agentName)]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </span>
               </span>
             </a>
           </li>
@@ -90,13 +101,15 @@ function Comparisons(): VNode | null {
   );
 }
 
-function Rows({ label, items, step }: { label: string; items: RosterItem[]; step: number }): VNode {
+function Rows({ label, items, step }: { label: string; items: Listed[]; step: number }): VNode {
   const [limit, more] = useLimit(items.length, step, items[0]?.kind === "terminal" ? "terminals" : "sessions");
   return (
     <>
       <ul aria-label={label}>
         {items.slice(0, limit).map((item) => (
-          <RosterRow key={item.id} item={item} />
+          <ComputerContext.Provider key={`${item.computer.id} ${item.id}`} value={item.computer}>
+            <RosterRow item={item} />
+          </ComputerContext.Provider>
         ))}
       </ul>
       {more}
@@ -106,7 +119,7 @@ function Rows({ label, items, step }: { label: string; items: RosterItem[]; step
 
 interface GroupProps {
   heading: string;
-  items: RosterItem[];
+  items: Listed[];
   step?: number;
   /** An action on the whole group. */
   children?: ComponentChildren;
@@ -123,12 +136,11 @@ function Group({ heading, items, step = Infinity, children }: GroupProps): VNode
   );
 }
 
-function Terminals({ items }: { items: RosterItem[] }): VNode {
-  const { connection, store } = useComputer();
+function Terminals({ items }: { items: Listed[] }): VNode {
   const exited = items.filter(({ state }) => state === "exited");
-  const dismiss = async ({ id }: RosterItem) => {
-    await connection.callSoon("_bridge/terminal/close", { terminalId: id });
-    forget(store, id);
+  const dismiss = async ({ computer, id }: Listed) => {
+    await computer.connection.callSoon("_bridge/terminal/close", { terminalId: id });
+    forget(computer.store, id);
   };
   return (
     <>
@@ -146,7 +158,7 @@ function Terminals({ items }: { items: RosterItem[] }): VNode {
   );
 }
 
-function ByDay({ sessions }: { sessions: RosterItem[] }): VNode {
+function ByDay({ sessions }: { sessions: Listed[] }): VNode {
   const [limit, more] = useLimit(sessions.length, STEP_ROWS, "sessions");
   const shown = sessions.slice(0, limit);
   return (
@@ -160,7 +172,7 @@ function ByDay({ sessions }: { sessions: RosterItem[] }): VNode {
 }
 
 function ArchivedGroup(): VNode | null {
-  const archived = useComputer().roster.all.value.filter((item) => item.archived);
+  const archived = computers.listed.value.filter((item) => item.archived);
   const [open, setOpen] = useState(false);
   if (archived.length === 0) return null;
   return (
@@ -174,12 +186,18 @@ function ArchivedGroup(): VNode | null {
   );
 }
 
-/** The sessions and terminals, by what they need of a person. */
+function isWorthARow({ computer: { address, store }, id, archived, unused }: Listed): boolean {
+  return !archived && (!unused || routeAt(address).session === id || new Draft(store, id).blocks.length > 0);
+}
+
+function markAllSeen(sessions: Listed[]): void {
+  for (const session of sessions) markSeen(session.computer.connection, [session]);
+}
+
+/** The sessions and terminals of all computers, by what they need of a person. */
 export function RosterList(): VNode {
-  const { roster, connection, store } = useComputer();
-  const isWorthARow = ({ id, unused }: RosterItem) =>
-    !unused || route.value.session === id || new Draft(store, id).blocks.length > 0;
-  const items = roster.items.value.filter(isWorthARow);
+  const items = computers.listed.value.filter(isWorthARow);
+  const loaded = computers.paired.value.some(({ roster }) => roster.loaded.value);
   const needing = (attention: Attention) => items.filter((item) => attentionOf(item) === attention);
   const quiet = needing("quiet");
   return (
@@ -197,7 +215,7 @@ export function RosterList(): VNode {
               <IconButton
                 icon={CheckCheck}
                 label={`Mark all ${attention} as seen`}
-                onClick={() => markSeen(connection, members)}
+                onClick={() => markAllSeen(members)}
               />
             )}
           </Group>
@@ -206,7 +224,7 @@ export function RosterList(): VNode {
       <Comparisons />
       <Terminals items={quiet.filter(({ kind }) => kind === "terminal")} />
       <ByDay sessions={quiet.filter(({ kind }) => kind === "session")} />
-      {roster.loaded.value && items.length === 0 && <p class="hint">Your sessions will be listed here.</p>}
+      {loaded && items.length === 0 && <p class="hint">Your sessions will be listed here.</p>}
       <ArchivedGroup />
     </>
   );

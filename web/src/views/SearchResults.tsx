@@ -1,12 +1,14 @@
 import { Folder } from "lucide-preact";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Hit } from "../net/api.gen.ts";
+import type { Computer } from "../state/computer.ts";
+import { computers } from "../state/computers.ts";
 import { UNTITLED } from "../state/roster.ts";
 import { href } from "../state/route.ts";
 import { openHit } from "../state/search.ts";
 import { useCall } from "./useCall.ts";
-import { useComputer } from "./useComputer.ts";
+import { ComputerContext, useComputer } from "./useComputer.ts";
 
 /** A pause in typing. */
 const SEARCH_MS = 150;
@@ -27,20 +29,26 @@ function Marked({ text, match }: { text: string; match: string }): VNode {
   );
 }
 
-/** The first of a session's hits carries its title. */
+/** The first of a session's hits carries its title and its computer. */
 function HitRows({ hits }: { hits: Hit[] }): VNode {
+  const computer = useComputer();
+  const label = computers.label(computer);
   return (
     <>
       {hits.map((hit, index) => {
         const { sessionId: session, seq, kind, title, snippet, match } = hit;
         return (
           <li key={index} class="place">
-            <a href={href(seq ? { session, seq: String(seq) } : { session })} onClick={() => openHit(hit)}>
+            <a
+              href={href({ computer: computer.id, session, ...(seq > 0 && { seq: String(seq) }) })}
+              onClick={() => openHit(hit)}
+            >
               {index === 0 && (
                 <span class="title">
                   <Marked text={title || UNTITLED} match={snippet === title ? match : "\n"} />
                 </span>
               )}
+              {index === 0 && label && <span class="about">{label}</span>}
               {(index > 0 || snippet !== title) && (
                 <span class="snippet">
                   {kind === "folder" && <Folder />}
@@ -87,21 +95,61 @@ function SessionHits({ query, sessionId, hits }: { query: string; sessionId: str
   );
 }
 
-export function SearchResults({ query }: { query: string }): VNode {
-  const { result, error } = useCall("_bridge/search", { query, limit: LIMIT }, SEARCH_MS);
-  const { connection } = useComputer();
-  if (!connection.online) return <p class="hint">Search needs a connection.</p>;
-  if (!result?.hits.length) return <p class="hint">{error ?? (result ? "Nothing found." : "Searching…")}</p>;
+/** One session's hits. */
+interface Found {
+  computer: Computer;
+  sessionId: string;
+  hits: Hit[];
+}
+
+function bySession(computer: Computer, hits: Hit[]): Found[] {
   const sessions = new Map<string, Hit[]>();
-  for (const hit of result.hits) sessions.set(hit.sessionId, [...(sessions.get(hit.sessionId) ?? []), hit]);
+  for (const hit of hits) sessions.set(hit.sessionId, [...(sessions.get(hit.sessionId) ?? []), hit]);
+  return [...sessions].map(([sessionId, hits]) => ({ computer, sessionId, hits }));
+}
+
+const latest = ({ hits }: Found): number => Math.max(...hits.map(({ at }) => at));
+
+/** Searches one computer, at its own pace, and says why it adds nothing. */
+function Search({ query, onFound }: { query: string; onFound(found?: Found[]): void }): VNode | null {
+  const computer = useComputer();
+  const { result, error } = useCall("_bridge/search", { query, limit: LIMIT }, SEARCH_MS);
+  const { online } = computer.connection;
+  useLayoutEffect(() => onFound(online && result ? bySession(computer, result.hits) : undefined), [online, result]);
+  if (online && result) return null;
+  const label = computers.label(computer);
+  const hint = online ? (error ?? "Searching…") : "Search needs a connection.";
+  return <p class="hint">{label ? `${label}: ${hint}` : hint}</p>;
+}
+
+export function SearchResults({ query }: { query: string }): VNode {
+  const [answers, setAnswers] = useState(new Map<Computer, Found[] | undefined>());
+  const paired = computers.paired.value;
+  const lists = paired.map((computer) => answers.get(computer)).filter((list) => list !== undefined);
+  const found = lists.flat();
+  if (computers.several) found.sort((a, b) => latest(b) - latest(a));
   return (
-    <ul aria-label="Search results">
-      {[...sessions].map(([sessionId, hits]) => (
-        <li key={`${sessionId} ${query}`}>
-          <SessionHits query={query} sessionId={sessionId} hits={hits} />
-        </li>
+    <>
+      {found.length > 0 && (
+        <ul aria-label="Search results">
+          {found.map(({ computer, sessionId, hits }) => (
+            <li key={`${computer.id} ${sessionId} ${query}`}>
+              <ComputerContext.Provider value={computer}>
+                <SessionHits query={query} sessionId={sessionId} hits={hits} />
+              </ComputerContext.Provider>
+            </li>
+          ))}
+          {lists.some(({ length }) => length === LIMIT) && (
+            <li class="hint">These are the newest sessions. Add a word to find others.</li>
+          )}
+        </ul>
+      )}
+      {lists.length > 0 && found.length === 0 && <p class="hint">Nothing found.</p>}
+      {paired.map((computer) => (
+        <ComputerContext.Provider key={computer.id} value={computer}>
+          <Search query={query} onFound={(list) => setAnswers((all) => new Map(all).set(computer, list))} />
+        </ComputerContext.Provider>
       ))}
-      {sessions.size === LIMIT && <li class="hint">These are the newest sessions. Add a word to find others.</li>}
-    </ul>
+    </>
   );
 }

@@ -1,16 +1,16 @@
-import { Import, Search, SquarePen } from "lucide-preact";
+import { Import, Monitor, Search, SquarePen } from "lucide-preact";
 import type { VNode } from "preact";
+import { computers } from "../state/computers.ts";
 import { refreshThreads } from "../state/import.ts";
 import { href, route } from "../state/route.ts";
 import { query, setQuery } from "../state/search.ts";
+import { OverallStatus, Troubled } from "./ComputerStatus.tsx";
 import { InviteButton } from "./InviteButton.tsx";
 import { NotificationsButton } from "./Notifications.tsx";
 import { RosterList } from "./RosterList.tsx";
 import { SearchResults } from "./SearchResults.tsx";
 import { UsageButton } from "./UsageButton.tsx";
 import { useComputer } from "./useComputer.ts";
-
-const statusWords = { connecting: "Connecting…", online: "Connected", reconnecting: "Reconnecting…" };
 
 /** Up and Down move through the search field and the list under it. */
 function onArrow(event: KeyboardEvent): void {
@@ -23,20 +23,27 @@ function onArrow(event: KeyboardEvent): void {
 }
 
 export function Sidebar(): VNode {
-  const { status } = useComputer().connection;
+  const open = useComputer();
+  const { computer: _, ...view } = route.value;
+  // Something new starts on the open computer, unless that is away and another is not.
+  const usable = computers.paired.value.filter(({ connection }) => !connection.outOfReach.value);
+  const { id: computer } = usable.includes(open) ? open : (usable[0] ?? open);
   return (
     <nav class="sidebar" aria-label="Sessions and terminals" onKeyDown={onArrow}>
       <div class="brand">
         <img src="icon.svg" alt="" />
         Bridge
+        <a class="icon-button" href={href({ computer: "", computers: "" })} aria-label="Computers" title="Computers">
+          <Monitor />
+        </a>
       </div>
-      <a class="new" href={href({})} aria-current={Object.keys(route.value).length ? undefined : "page"}>
+      <a class="new" href={href({ computer })} aria-current={Object.keys(view).length ? undefined : "page"}>
         <SquarePen />
         New session
       </a>
       <a
         class="new"
-        href={href({ import: "" })}
+        href={href({ computer, import: "" })}
         aria-current={route.value.import === undefined ? undefined : "page"}
         onClick={refreshThreads}
       >
@@ -54,12 +61,12 @@ export function Sidebar(): VNode {
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
       </label>
-      <div class="places">{query.value.trim() ? <SearchResults query={query.value} /> : <RosterList />}</div>
+      <div class="places">
+        <Troubled />
+        {query.value.trim() ? <SearchResults query={query.value} /> : <RosterList />}
+      </div>
       <div class="sidebar-foot">
-        <p class={`link ${status.value}`} role="status">
-          <i class="dot" />
-          {statusWords[status.value]}
-        </p>
+        <OverallStatus />
         <InviteButton />
         <UsageButton sessionId={route.value.session} />
         <NotificationsButton />

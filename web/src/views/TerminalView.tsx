@@ -1,5 +1,6 @@
 import { Ellipsis } from "lucide-preact";
 import type { VNode } from "preact";
+import { computers } from "../state/computers.ts";
 import { href } from "../state/route.ts";
 import { baseName } from "../text/format.ts";
 import { IconButton } from "./controls.tsx";
@@ -41,7 +42,9 @@ export function TerminalView({ id }: { id: string }): VNode {
           detail={
             <>
               <State item={terminal} />
-              <span class="title">{[baseName(terminal.cwd), terminal.agent].filter(Boolean).join(" · ")}</span>
+              <span class="title">
+                {[computers.label(computer), baseName(terminal.cwd), terminal.agent].filter(Boolean).join(" · ")}
+              </span>
             </>
           }
         >

@@ -1,6 +1,7 @@
 // What is left of the accounts' limits, and where the tokens went.
 import type { VNode } from "preact";
 import type { AgentLimit, Spending } from "../net/api.gen.ts";
+import { computers } from "../state/computers.ts";
 import { UNTITLED } from "../state/roster.ts";
 import { href } from "../state/route.ts";
 import { age, compact, moment } from "../text/format.ts";
@@ -78,7 +79,9 @@ function OfSession({ sessionId, refreshKey }: { sessionId: string; refreshKey: u
 }
 
 export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose(): void }): VNode {
-  const { roster } = useComputer();
+  const computer = useComputer();
+  const { roster } = computer;
+  const label = computers.label(computer);
   const refreshKey = sessionId && roster.get(sessionId)?.state;
   const { result, error } = useCall("_bridge/usage", { days: DAYS }, 0, refreshKey);
   const days = result?.days.map((used) => ({
@@ -95,7 +98,7 @@ export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose
   }));
   return (
     <Modal label="Usage" look="sheet" onClose={onClose}>
-      <PanelHeader title="Usage" onClose={onClose} />
+      <PanelHeader title={label ? `Usage on ${label}` : "Usage"} onClose={onClose} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div class="usage" tabIndex={0}>
         {error && <p role="alert">{error}</p>}
