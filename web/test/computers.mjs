@@ -136,7 +136,7 @@ phoneScenario(
       .setInputFiles({ name: "shot.png", mimeType: "image/png", buffer: await page.screenshot() });
     await page.getByRole("button", { name: /^Remove/ }).waitFor();
     await send(page, "Quince in the attic");
-    await shows(page, "OK.");
+    await shows(page, "I see a picture.");
     await idle(page);
     await send(page, "Count to six");
     await shows(page, "One two three.");
@@ -175,11 +175,11 @@ phoneScenario(
       (image) => image.naturalWidth > 0,
       await transcript(page).locator("img[src^='blob:']").elementHandle(),
     );
-    await transcript(page).getByText("OK.").nth(1).waitFor();
+    await shows(page, "OK.");
     assert.equal(await transcript(page).getByText("Written while it was away").count(), 1);
     relay.cut();
     await send(page, "Without the laptop");
-    await transcript(page).getByText("OK.").nth(2).waitFor();
+    await transcript(page).getByText("OK.").nth(1).waitFor();
     await row(trouble(await sidebar(page)), "Laptop").waitFor();
     relay.mend();
     assert.deepEqual(
@@ -274,7 +274,10 @@ desktopScenario(
     await unpair(page, "Attic");
     await page.getByText("still lists this device").waitFor();
     await tab.getByText("a computer that is not paired here").waitFor();
-    await page.waitForFunction(async () => (await navigator.serviceWorker.getRegistrations()).length === 1);
+    await page.evaluate(async () => {
+      for (const deadline = Date.now() + 60_000; (await navigator.serviceWorker.getRegistrations()).length > 1; )
+        if (Date.now() > deadline) throw new Error("its registration stayed");
+    });
   },
   { ...options, full: true },
 );

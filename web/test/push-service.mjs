@@ -46,7 +46,7 @@ export class PushService {
   standIn(context) {
     return context.addInitScript(
       ({ origin, keys }) => {
-        if (!window.PushManager) return;
+        if (!window.ServiceWorkerRegistration) return;
         // Each registration has a subscription of its own. The page's is kept as "endpoint".
         const { get } = Object.getOwnPropertyDescriptor(ServiceWorkerRegistration.prototype, "pushManager");
         Object.defineProperty(ServiceWorkerRegistration.prototype, "pushManager", {

@@ -72,11 +72,7 @@ export class Profile {
   }
 
   async #ask(): Promise<void> {
-    const { features, deviceId } = this.#connection;
-    const known = this.#facts.peek();
-    const current = known.key && known.deviceId === deviceId;
-    this.remember(
-      factsOf(features, current ? known.key : (await this.#connection.call("_bridge/push/status", {})).key),
-    );
+    const { key } = await this.#connection.call("_bridge/push/status", {});
+    this.remember(factsOf(this.#connection.features, key)); // those have come by now, since answers keep their order
   }
 }
