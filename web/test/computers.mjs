@@ -45,7 +45,7 @@ async function openComputers(page) {
 
 async function pair(page, link, name = "") {
   await page.getByLabel("Link or address").fill(link);
-  await page.getByLabel("Name").fill(name);
+  await page.getByLabel("Name", { exact: true }).fill(name);
   await page.getByRole("button", { name: /^Pair with/ }).click();
 }
 
@@ -118,7 +118,7 @@ phoneScenario(
     await row(page, "Laptop").waitFor();
     await review(page, "computers");
 
-    await (await sidebar(page)).getByRole("link", { name: "New session" }).click();
+    await (await sidebar(page)).getByRole("link", { name: "New session" }).first().click();
     await startSession(page);
     await send(page, "Quince on the laptop");
     await shows(page, "OK.");
@@ -126,7 +126,7 @@ phoneScenario(
     const released = `${base}#session=${sessionId(page)}`;
     assert.equal(page.url(), released);
 
-    await (await sidebar(page)).getByRole("link", { name: "New session" }).click();
+    await (await sidebar(page)).getByRole("link", { name: "New session" }).first().click();
     await page.getByRole("radio", { name: "Attic" }).check();
     await button(page, "Start session").waitFor();
     await review(page, "computers-new");
@@ -151,7 +151,7 @@ phoneScenario(
     await row(trouble(list), "Attic").getByText("Out of reach").waitFor();
     await row(list, "Quince in the attic").getByText("Attic ·").waitFor();
     await review(page, "computers-list");
-    await list.getByLabel("Search").fill("Quince");
+    await list.getByRole("searchbox").fill("Quince");
     await list.getByText("Attic: Search needs a connection.").waitFor();
     await list.getByRole("link", { name: /Quince on the laptop.*Laptop/ }).click();
     assert.equal(await field(page).inputValue(), "A draft for the laptop");
@@ -165,7 +165,7 @@ phoneScenario(
     await hit.waitFor();
     await gone(trouble(list));
     await review(page, "computers-search");
-    await list.getByLabel("Search").fill("");
+    await list.getByRole("searchbox").fill("");
 
     // The computer that served the page holds up nothing either.
     await page.goto("about:blank");

@@ -9,7 +9,7 @@ import type { Chat } from "../../state/chat.ts";
 import { closePanel, openPanel, type PanelRoute, withPanel } from "../../state/panel.ts";
 import { redirect, route } from "../../state/route.ts";
 import { baseName } from "../../text/format.ts";
-import { IconButton, SidePanel } from "../controls.tsx";
+import { IconButton, PanelHeader, SidePanel } from "../controls.tsx";
 import { Files } from "../files/Files.tsx";
 import { MergeForm, PullRequestForm } from "../land/BranchForms.tsx";
 import { CommitForm, DiscardForm } from "../land/FileForms.tsx";
@@ -54,7 +54,7 @@ function Tabs({ changes = { changes: "" } }: { changes?: PanelRoute }): VNode {
 
 /** `chat` is absent for a terminal, which has no turns, no agent to tell and no steps. */
 export function ReviewPanel({ id, chat }: { id: string; chat?: Chat }): VNode {
-  const { store, roster } = useComputer();
+  const { connection, store, roster } = useComputer();
   const notes = useMemo(() => new Notes(store, id), [store, id]);
   useEffect(() => notes.watch(), [notes]);
   const [round, refresh] = useRound(id);
@@ -91,6 +91,15 @@ export function ReviewPanel({ id, chat }: { id: string; chat?: Chat }): VNode {
   };
   const Form = page && page !== "comments" && page !== "steps" ? forms[page] : undefined;
 
+  // An older Bridge ignores the scope, and so would show other changes than those asked for.
+  if (connection.features.methods?.includes("_bridge/git/diffs") === false) {
+    return (
+      <SidePanel label="Changes" onClose={closePanel}>
+        <PanelHeader title="Changes" onClose={closePanel} />
+        <p class="hint">Changes and files need a newer Bridge on this computer.</p>
+      </SidePanel>
+    );
+  }
   return (
     <SidePanel label={files === undefined ? "Changes" : "Files"} onClose={closePanel}>
       <NotesContext.Provider value={notes}>
