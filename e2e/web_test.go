@@ -24,7 +24,7 @@ func TestWeb(t *testing.T) {
 	t.Parallel()
 	browser := needBrowser(t, "ALL TESTS OF THE WEB CLIENT IN Chromium", "chromium")[0]
 	shell, _ := exec.LookPath("chromium-headless-shell") // only faster
-	ctx := t.Context() // a world's usual deadline is for one scenario; here each step of many has its own
+	ctx := t.Context()                                   // a world's usual deadline is for one scenario; here each step of many has its own
 	for _, device := range []string{"desktop", "phone"} {
 		t.Run(device, func(t *testing.T) {
 			b := setUp(t).plain()
