@@ -1,7 +1,7 @@
 // Times a start of the page at a long session's address, as after a tap on a notification, over a thin link.
 // The browser is paired and has the page's files. Each time runs from the start of the navigation, in a new tab with no
 // connection open, until after the first frame with the session's last line ("text"), with the preview of the photo
-// above that line ("photo"), and with the session caught up ("current"). Bytes and round trips are those of all
+// above that line ("photo"), and with the session caught up ("current"). Bytes are those of all
 // connections until then, so they include the worker's look for a newer page.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -84,14 +84,29 @@ function watchScreen(lastLine) {
   });
 }
 
+/** Counts those until the session is loaded: TCP's, the upgrade, and each request that waited for an answer. */
+function countRoundTrips(socket, marks) {
+  const sent = new Map();
+  let answered = 2;
+  socket.on("framesent", ({ payload }) => {
+    const { id, method } = JSON.parse(payload);
+    sent.set(id, answered + 1);
+    if (method === "session/load") marks.load = { roundTrips: answered + 1 };
+  });
+  socket.on("framereceived", ({ payload }) => {
+    answered = Math.max(answered, sent.get(JSON.parse(payload).id) ?? 0);
+  });
+}
+
 /** Opens a tab with no connection left from before. */
 async function visit(context, link, url) {
   const page = await context.newPage();
   const marks = {};
   await page.exposeFunction("shown", (name, ms) => {
-    marks[name] = { ms, bytes: link.bytes, roundTrips: link.roundTrips };
+    marks[name] = { ms, bytes: link.bytes };
   });
   await page.addInitScript(watchScreen, LAST_LINE);
+  page.on("websocket", (socket) => countRoundTrips(socket, marks));
   link.reset();
   await page.goto(url, { waitUntil: "commit" });
   await page.waitForFunction(() => window.marks === 3, undefined, { timeout: 120_000 });
@@ -103,10 +118,11 @@ async function visit(context, link, url) {
 function print(what, visits) {
   const median = (name, field) => visits.map((marks) => marks[name][field]).sort((a, b) => a - b)[ROUNDS >> 1];
   const parts = ["text", "photo", "current"].map(
-    (name) =>
-      `${name} ${median(name, "ms").toFixed(0)} ms (${median(name, "roundTrips")} round trips, ${(median(name, "bytes") / 1000).toFixed(1)} KB)`,
+    (name) => `${name} ${median(name, "ms").toFixed(0)} ms (${(median(name, "bytes") / 1000).toFixed(1)} KB)`,
   );
-  console.log(`Last screen of ${TURNS * 1_000} updates on a thin link, ${what}: ${parts.join("; ")}`);
+  console.log(
+    `Last screen of ${TURNS * 1_000} updates on a thin link, ${what}: ${parts.join("; ")}; ${median("load", "roundTrips")} round trips to load`,
+  );
 }
 
 export async function openingOnAThinLink(browser, run, dir) {

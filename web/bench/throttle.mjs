@@ -3,12 +3,10 @@ import net from "node:net";
 
 /**
  * A proxy on loopback that is a thin link. Its connections share the rate of each direction, and each begins with a
- * round trip, as TCP's do. It counts what has reached the browser.
+ * round trip, as TCP's do. It counts the bytes that have reached the browser.
  */
 export class Throttle {
   bytes = 0;
-  /** The longest chain of answers, each to a request that was sent after the one before had come. */
-  roundTrips = 0;
   #sockets = new Set();
   /** When each direction has sent all that it was given. */
   #freeAt = { up: 0, down: 0 };
@@ -27,22 +25,11 @@ export class Throttle {
 
   #link(near, far) {
     const openAt = performance.now() + this.roundTripMs;
-    let trips = this.roundTrips + 2;
-    near.on("data", () => {
-      trips = Math.max(trips, this.roundTrips + 1);
-    });
-    this.#carry(near, far, "up", openAt, () => () => {});
-    this.#carry(far, near, "down", openAt, ({ length }) => {
-      const answered = trips;
-      return () => {
-        this.bytes += length;
-        this.roundTrips = Math.max(this.roundTrips, answered);
-      };
-    });
+    this.#carry(near, far, "up", openAt);
+    this.#carry(far, near, "down", openAt);
   }
 
-  /** `count` is called when a packet leaves, and its result when that arrives. */
-  #carry(from, to, direction, openAt, count) {
+  #carry(from, to, direction, openAt) {
     const PACKET = 1_400;
     let delivered = Promise.resolve();
     const at = (time, step) => {
@@ -53,10 +40,12 @@ export class Throttle {
     from.on("data", (data) => {
       for (let start = 0; start < data.length; start += PACKET) {
         const packet = data.subarray(start, start + PACKET);
-        const arrive = count(packet);
         this.#freeAt[direction] =
           Math.max(this.#freeAt[direction], performance.now()) + packet.length / this.bytesPerMs;
-        at(Math.max(this.#freeAt[direction], openAt) + this.roundTripMs / 2, () => to.write(packet, arrive));
+        at(Math.max(this.#freeAt[direction], openAt) + this.roundTripMs / 2, () => {
+          if (direction === "down") this.bytes += packet.length;
+          to.write(packet);
+        });
       }
     });
     from.on("error", () => {}).on("close", () => at(0, () => to.end()));
@@ -66,7 +55,7 @@ export class Throttle {
   reset() {
     for (const socket of this.#sockets) socket.destroy();
     this.#sockets.clear();
-    this.bytes = this.roundTrips = this.#freeAt.up = this.#freeAt.down = 0;
+    this.bytes = this.#freeAt.up = this.#freeAt.down = 0;
   }
 
   stop() {

@@ -121,7 +121,7 @@ desktopScenario(
     relay.cut();
     await page.getByText("Bridge is out of reach").waitFor();
     relay.mend();
-    await page.locator("header").getByText("Running").waitFor();
+    await page.locator("header").getByText("Running", { exact: true }).waitFor();
     await run(page, "echo $((6 * 8))-back");
     await prints(page, "48-back");
     await prints(page, "step-200");
