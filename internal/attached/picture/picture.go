@@ -65,6 +65,9 @@ func Preview(ctx context.Context, file []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoPreview, err)
 	}
+	if whole.Bounds().Empty() { // a GIF's first frame has a size of its own
+		return nil, fmt.Errorf("%w: its first frame is empty", ErrNoPreview)
+	}
 	var preview bytes.Buffer
 	err = jpeg.Encode(&preview, orientationOf(file).upright(shrink(whole)), &jpeg.Options{Quality: previewQuality})
 	return preview.Bytes(), err

@@ -111,8 +111,10 @@ func TestWhatCannotBeDecodedWithinTheBoundsHasNoPreview(t *testing.T) {
 	progressive := slices.Clone(sequential)
 	progressive[frame+1] = progressiveFrame
 	whole := asJPEG(photo(600, 600))
+	const screen, emptyFrame = "GIF89a\x08\x00\x08\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff", ",\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x01\x2c\x00;"
 	for name, file := range map[string][]byte{
 		"huge": huge, "progressive": progressive, "cut short": whole[:len(whole)-1000], "HEIC": []byte("\x00\x00\x00\x18ftypheic"), "empty": nil,
+		"an empty frame": append([]byte(screen+emptyFrame), make([]byte, smallFile)...),
 	} {
 		if _, err := Preview(t.Context(), file); !errors.Is(err, ErrNoPreview) {
 			t.Errorf("%s: got %v", name, err)
