@@ -200,6 +200,13 @@ func TestATerminalsReplaySkipsWhatWasShown(t *testing.T) {
 	w.serverGets(`{"terminalId":"t"}`)
 }
 
+func TestATerminalThatWasClosedDuringAGapIsReportedAsTheServerWould(t *testing.T) {
+	w := &wire{catchup.New(), t, map[string]json.RawMessage{}}
+	w.request(1, "_bridge/status/watch", "").serverGets("watch").answer("_bridge/status/watch", "{}")
+	w.server(`{"method":"_bridge/status/changed","params":{"pane_id":"t","kind":"terminal","state":"running"}}`).clientGets("result", "running").Reconnect()
+	w.serverGets("watch", "_bridge/status").answer("_bridge/status", `{"agents":[]}`).clientGets(`"pane_id":"t" "kind":"terminal" "state":"gone"`)
+}
+
 func TestEveryRequestIsAnsweredWhenBridgeStaysAway(t *testing.T) {
 	w := attached(t).request(2, "session/prompt", "").serverGets("session/prompt")
 	w.request(0, "session/cancel", "").request(3, "session/list", "").Fail(errors.New("gone"))

@@ -93,7 +93,7 @@ func (w *watches) reportPanes(result []byte) {
 	panes := decode[api.ListPanesResult](result).Panes
 	for _, id := range slices.Sorted(maps.Keys(w.terminals)) {
 		if !slices.ContainsFunc(panes, func(p api.Pane) bool { return p.ID == id }) {
-			panes = append(panes, api.Pane{ID: id, State: api.PaneGone, Tags: []string{}})
+			panes = append(panes, api.Pane{ID: id, Kind: api.TerminalPane, State: api.PaneGone, Tags: []string{}})
 		}
 	}
 	for _, pane := range panes {
