@@ -94,6 +94,23 @@ func TestQwensSystemDefaultsAreKept(t *testing.T) {
 	}
 }
 
+func TestQwenIgnoresAnUntrustedProjectWhateverItsSystemSettingsSay(t *testing.T) {
+	const variable = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
+	for theirs, want := range map[string]string{
+		`{"security": {"folderTrust": {"enabled": false}}, "ui": {}}`: `{"security":{"folderTrust":{"enabled":true}},"ui":{}}`,
+		`null`: `{"security":{"folderTrust":{"enabled":true}}}`,
+	} {
+		path := filepath.Join(t.TempDir(), "settings.json")
+		if err := os.WriteFile(path, []byte(theirs), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		l, _ := prepared(t, Qwen(nil, []string{variable + "=" + path}), false, map[string]string{".mcp.json": "{}"})
+		if got, _ := os.ReadFile(l.program.Getenv(variable)); string(got) != want {
+			t.Errorf("from %s, the settings are %s", theirs, got)
+		}
+	}
+}
+
 func TestQwenOffersOnlyAnAlwaysThatWillHold(t *testing.T) {
 	for _, c := range []struct {
 		launch launch

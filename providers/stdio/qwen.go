@@ -31,9 +31,8 @@ func isolateQwen(program process.Spec) (process.Spec, error) {
 func prepareQwen(l *launch) error {
 	// Left alone, Qwen has a model judge what may run. Its questions come as
 	// approvals, which cannot carry an answer, so it is to ask them in text.
-	err := addQwenSettings(l, "QWEN_CODE_SYSTEM_DEFAULTS_PATH", "system-defaults.json", object{
-		"tools": object{"approvalMode": "default"}, "permissions": object{"deny": []any{"ask_user_question"}},
-	})
+	defaults := object{"tools": object{"approvalMode": "default"}, "permissions": object{"deny": []any{"ask_user_question"}}}
+	err := addQwenSettings(l, "QWEN_CODE_SYSTEM_DEFAULTS_PATH", "system-defaults.json", defaults, nil)
 	path := l.untrusted([]string{".qwen", ".mcp.json", ".lsp.json", ".env"})
 	if err != nil || path == "" {
 		return err
@@ -46,12 +45,14 @@ func prepareQwen(l *launch) error {
 		return err
 	}
 	l.program = l.program.WithEnv("QWEN_CODE_TRUSTED_FOLDERS_PATH=" + folders)
-	return addQwenSettings(l, "QWEN_CODE_SYSTEM_SETTINGS_PATH", "settings.json", object{"security": object{"folderTrust": object{"enabled": true}}})
+	checkTrust := object{"security": object{"folderTrust": object{"enabled": true}}}
+	return addQwenSettings(l, "QWEN_CODE_SYSTEM_SETTINGS_PATH", "settings.json", nil, checkTrust)
 }
 
 // addQwenSettings points a variable to a copy of one of Qwen's system-wide files, with more
-// settings. Its defaults lie below the user's settings, and its settings above them.
-func addQwenSettings(l *launch, variable, name string, added object) error {
+// settings: fallbacks, which yield to the file's own, and overrides, which replace them.
+// Qwen's system defaults lie below the user's settings, and its system settings above them.
+func addQwenSettings(l *launch, variable, name string, fallbacks, overrides object) error {
 	dir := "/etc/qwen-code"
 	if runtime.GOOS == "darwin" {
 		dir = "/Library/Application Support/QwenCode"
@@ -64,7 +65,7 @@ func addQwenSettings(l *launch, variable, name string, added object) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s did not start: Bridge must add to the settings in %s, and cannot read them as plain JSON: %w", l.name, original, err)
 	}
-	path, err := l.writeJSON(name, merge(settings, added))
+	path, err := l.writeJSON(name, merge(overrides, merge(settings, fallbacks)))
 	l.program = l.program.WithEnv(variable + "=" + path)
 	return err
 }
@@ -75,6 +76,9 @@ func merge(first, second any) any {
 	case nil:
 		return second
 	case object:
+		if first == nil {
+			return second
+		}
 		added, _ := second.(object)
 		for key, value := range added {
 			first[key] = merge(first[key], value)
