@@ -45,7 +45,7 @@ func (r checkpointRun) before() {
 	}
 	var where history.Session
 	var saved string
-	o.do(func() { where.Dir, where.Worktree, saved = o.record.Dir, o.record.Worktree, t.Checkpointed })
+	o.do(func() { where, saved = o.record.place(), t.Checkpointed })
 	if saved == where.Dir {
 		return
 	}
