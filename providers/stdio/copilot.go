@@ -44,11 +44,9 @@ func prepareCopilot(l *launch) error {
 		if s.Command == "" {
 			return false
 		}
-		env := map[string]string{}
-		for _, v := range s.Env {
-			env[v.Name] = v.Value
+		programs[s.Name] = object{
+			"type": "local", "command": s.Command, "args": append([]string{}, s.Args...), "env": driver.ByName(s.Env), "tools": []string{"*"},
 		}
-		programs[s.Name] = object{"type": "local", "command": s.Command, "args": append([]string{}, s.Args...), "env": env, "tools": []string{"*"}}
 		return true
 	})
 	if len(programs) == 0 {
