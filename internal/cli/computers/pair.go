@@ -83,11 +83,14 @@ func (d Dir) Add(ctx context.Context, invitation Invitation, name, deviceName st
 		_ = c.Revoke(ctx) // if this fails, the token is known to nobody
 		return c, err
 	}
-	if previous.Name != "" {
-		_ = previous.Revoke(ctx) // likewise, and it has usually been revoked already
-		if previous.Name != c.Name {
-			err = d.Remove(previous)
-		}
+	if previous.Name == "" {
+		return c, nil
+	}
+	if previous.Key == c.Key { // or another computer has the address now, and must not see the old token
+		_ = previous.Revoke(ctx) // it has usually been revoked already
+	}
+	if previous.Name != c.Name {
+		err = d.Remove(previous)
 	}
 	return c, err
 }
