@@ -66,7 +66,7 @@ func pairApp(cmd *cobra.Command, g *globals, name string, asJSON bool) error {
 		return printJSON(out, device)
 	}
 	fmt.Fprintf(out, "URL    %s\nToken  %s\n\nThe token is not shown again. If the app has no field for it, add ?token=TOKEN to the URL.\n"+
-		"To take it back: bridge devices revoke %s\n", device.URL, device.Token, device.DeviceID)
+		"To take it back: %s devices revoke %s\n", device.URL, device.Token, g.program(), device.DeviceID)
 	if device.Local {
 		fmt.Fprintln(out, "\n"+howToReach)
 	}
