@@ -66,6 +66,17 @@ func TestTheCommandLineNamesASavedComputer(t *testing.T) {
 	contains(t, here.succeeds("computers", "remove", "desk"), "bridge devices revoke "+saved.DeviceID)
 }
 
+// Codex's sandbox has no rule for a path that is missing when it starts.
+func TestTheDirectoryForTokensExistsBeforeAnyAgentStarts(t *testing.T) {
+	b := setUp(t)
+	b.env = append(b.env, "XDG_CONFIG_HOME="+b.root+"/new")
+	b.start("--config", b.home+"/.config/bridge/config.toml")
+	info, err := os.Stat(b.root + "/new/bridge")
+	if must(t, err); info.Mode().Perm() != 0o700 {
+		t.Errorf("it has mode %v", info.Mode())
+	}
+}
+
 func TestNeitherACodeNorATokenFollowsARedirect(t *testing.T) {
 	b := setUp(t)
 	var reached atomic.Bool

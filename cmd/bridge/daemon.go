@@ -12,6 +12,7 @@ import (
 	"acpbridge/internal/agenthost"
 	"acpbridge/internal/agenthost/hostproc"
 	"acpbridge/internal/attached"
+	"acpbridge/internal/cli/config"
 	"acpbridge/internal/driver/access"
 	"acpbridge/internal/git/checkpoint"
 	"acpbridge/internal/git/land"
@@ -73,6 +74,8 @@ func (d *daemon) open(ctx context.Context) (err error) {
 		return err
 	}
 	d.closers = append(d.closers, d.lock.Release)
+	// A sandbox may hide only what exists when it starts, and a computer's token can be saved at any time.
+	_ = os.MkdirAll(config.DefaultDir(), 0o700) // if this fails, so does saving one
 	startup := database.BeginStartup(d.dir.Database())
 	d.onClose(startup.Abort)
 	for _, step := range []func(context.Context) error{d.listen, d.claimProcesses, d.openSessions, d.openFront, d.announce} {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -117,7 +116,7 @@ func (p plan) terminalRoots(data datadir.Dir) workspace.Roots {
 func (p plan) hubConfig(secrets ...string) session.Config {
 	c := session.Config{
 		Workspaces: p.workspaces, Trusted: p.settings.TrustedWorkspaces, Readable: p.settings.ReadPaths,
-		Hidden: append(slices.DeleteFunc(secrets, func(path string) bool { return path == "" }), filepath.Dir(config.DefaultPath())),
+		Hidden: append(slices.DeleteFunc(secrets, func(path string) bool { return path == "" }), config.DefaultDir()),
 		Mode:   p.mode, Access: session.Access(p.settings.Access), Network: p.settings.Network,
 	}
 	for _, a := range p.agents {

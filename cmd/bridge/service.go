@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,7 @@ import (
 // notRunning is the exit status for a service that does not run, as systemctl has it.
 const notRunning exitCode = 3
 
-func userService() *service.Service { return service.New(filepath.Dir(config.DefaultPath())) }
+func userService() *service.Service { return service.New(config.DefaultDir()) }
 
 func serviceCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{

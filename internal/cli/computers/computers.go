@@ -45,7 +45,7 @@ type Dir string
 
 // Default returns the directory beside the config, which every server hides from
 // its agents, whatever its data directory is.
-func Default() Dir { return Dir(filepath.Join(filepath.Dir(config.DefaultPath()), "computers")) }
+func Default() Dir { return Dir(filepath.Join(config.DefaultDir(), "computers")) }
 
 func (d Dir) file(name string) string { return filepath.Join(string(d), name+extension) }
 

@@ -56,7 +56,10 @@ type Agent struct {
 }
 
 // DefaultPath returns the usual place of the file for this user and system.
-func DefaultPath() string { return filepath.Join(xdg.ConfigHome, "bridge", "config.toml") }
+func DefaultPath() string { return filepath.Join(DefaultDir(), "config.toml") }
+
+// DefaultDir returns the directory of [DefaultPath]. Every server hides it from its agents, so it may hold secrets.
+func DefaultDir() string { return filepath.Join(xdg.ConfigHome, "bridge") }
 
 // Load reads the file at an absolute path. The one at [DefaultPath] need not exist.
 func Load(path string) (Config, error) {
