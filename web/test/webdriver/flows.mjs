@@ -13,6 +13,7 @@ const shows = (text) => find("[aria-label=Transcript]", text);
 const idle = () => gone("[aria-label=Stop]");
 const send = (text) => type(MESSAGE, text, Key.ENTER);
 const address = () => inPage(() => location.hash);
+const previewLoads = () => until(() => document.querySelector(".bubble img")?.naturalWidth > 0);
 const back = () => inPage(() => history.back());
 const messages = () =>
   inPage(() => [...document.querySelectorAll(".bubble, .agent .prose")].map((m) => m.innerText.trim()));
@@ -72,7 +73,7 @@ flow("a picture is sent and enlarged, and Back closes it", async () => {
   await send("Look at this");
   await shows("I see a picture.");
   await idle();
-  await until(() => document.querySelector(".bubble img")?.naturalWidth > 0);
+  await previewLoads();
   await review("picture");
   const session = await address();
   await click(".enlarge");
@@ -99,6 +100,7 @@ flow("the page opens while Bridge is away, with what it last knew", async () => 
   await load();
   await shows("As it was at");
   await shows("I see a picture.");
+  await previewLoads();
   await review("last-known");
   relay.mend();
   await gone("[aria-label=Transcript]", "As it was at");
