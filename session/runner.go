@@ -139,9 +139,10 @@ func (r *runner) Execute(c link.Command) {
 	}
 }
 
-// claimLocked reports whether a prompt's number is new, and makes it old.
+// claimLocked reports whether a prompt's number is new, and makes it old. An agent that has
+// died since its first prompt takes no other: it is about to close, and a new one gets that prompt.
 func (r *runner) claimLocked(number uint64) bool {
-	if number <= r.lastPrompt || r.agent == nil {
+	if number <= r.lastPrompt || r.agent == nil || r.lastPrompt > 0 && isClosed(r.agent.Done()) {
 		return false
 	}
 	if r.lastPrompt == 0 {
