@@ -5,7 +5,7 @@ import { ArrowDownToLine } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { forget } from "../../state/forget.ts";
-import { redirect } from "../../state/route.ts";
+import { redirect, routeAt } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
 import { Screen } from "../../terminal/screen.ts";
 import { useComputer } from "../useComputer.ts";
@@ -33,11 +33,11 @@ function SizeNote({ screen: { attachment, size } }: { screen: Screen }): VNode |
 }
 
 function ExitNote({ id, code }: { id: string; code: number }): VNode {
-  const { connection, store } = useComputer();
+  const { address, connection, store } = useComputer();
   const dismiss = async () => {
     await connection.callSoon("_bridge/terminal/close", { terminalId: id });
     forget(store, id);
-    redirect({});
+    if (routeAt(address).terminal === id) redirect({});
   };
   return (
     <p class={`terminal-note exit ${code === 0 ? "" : "failed"}`} role="status">
