@@ -145,6 +145,9 @@ phoneScenario(
 
     await second("kill");
     await page.getByText("Attic is out of reach").waitFor();
+    const sockets = [];
+    page.on("websocket", (socket) => socket.url().includes(host) && sockets.push(socket.url()));
+    const probed = page.waitForEvent("requestfailed", (request) => request.url() === `http://${host}/healthz`);
     await send(page, "Written while it was away");
     await errand("proceed");
     let list = await sidebar(page);
@@ -158,6 +161,8 @@ phoneScenario(
     await send(page, "Publish it");
     await button(page.getByRole("region", { name: "Approval" }), "Allow").click();
     await shows(page, "It is published.");
+    await probed;
+    assert.deepEqual(sockets, [], "failed sockets would make Chromium delay those to the laptop");
 
     await startSecond();
     list = await sidebar(page);

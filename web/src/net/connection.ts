@@ -3,6 +3,7 @@ import { listen, type Stop, stopAll } from "../browser/events.ts";
 import type { ClientMethods, InitializeParams, Notifications, ServerFeatures } from "./api.gen.ts";
 import { Attachments } from "./attachments.ts";
 import type { Credentials } from "./credentials.ts";
+import { answers } from "./health.ts";
 import { Disconnected, Peer } from "./peer.ts";
 import type { Method, Params, RequestId, Result } from "./protocol.ts";
 
@@ -52,6 +53,7 @@ export class Connection {
   #graceTimer: number | undefined;
   readonly #listeners = new Map<string, Set<Listener>>();
   #peer: Peer | undefined;
+  #probe: AbortController | undefined;
   #timer: number | undefined;
   #retryMs = RETRY_MS.first;
   #timeoutMs = TIMEOUT_MS.first;
@@ -148,6 +150,7 @@ export class Connection {
 
   #closeSocket(): void {
     clearTimeout(this.#timer);
+    this.#probe?.abort();
     this.#peer?.close();
     this.#peer = undefined;
     if (this.#status.peek() === "online") this.#status.value = "reconnecting";
@@ -178,12 +181,23 @@ export class Connection {
     };
   }
 
+  /** After many failed sockets, Chromium delays each new one of the page, also those to other computers. */
+  async #connectIfAnswering(): Promise<void> {
+    this.#probe = new AbortController();
+    const probe = this.#probe.signal;
+    this.#schedule(() => this.#timedOut(), this.#timeoutMs);
+    const answering = await answers(this.credentials.address, probe);
+    if (probe.aborted) return;
+    if (answering) this.#connect();
+    else this.#retry();
+  }
+
   #retry(): void {
     this.#closeSocket();
     this.#status.value = "reconnecting";
     if (!this.#outOfReach.peek()) this.#graceTimer ??= window.setTimeout(() => this.#endGap(true), GRACE_MS);
     void this.credentials.check();
-    this.#schedule(() => this.#connect(), this.#retryMs);
+    this.#schedule(() => (this.#outOfReach.peek() ? this.#connectIfAnswering() : this.#connect()), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * RETRY_MS.growth, RETRY_MS.last);
   }
 

@@ -2,6 +2,7 @@
 import { deviceName } from "../browser/device.ts";
 import { computerId, HOME, shortAddress } from "../net/address.ts";
 import { redeem, Unreachable } from "../net/credentials.ts";
+import { answers } from "../net/health.ts";
 import { isLoopback } from "../net/invitation.ts";
 import { revoke, visit } from "../net/visit.ts";
 import type { Computer } from "./computer.ts";
@@ -13,16 +14,10 @@ const TOKEN = /^[0-9a-f]{64}$/;
 /** It allows for a poor link. */
 const PROBE_MS = 5_000;
 
-/** A browser does not say why a request failed. One that asks for no answer to read tells whether anything is there. */
+/** A browser does not say why a request failed. */
 async function whyUnreachable(address: URL): Promise<string> {
   const where = shortAddress(address);
-  const answers = await fetch(new URL("healthz", address), {
-    mode: "no-cors",
-    credentials: "omit",
-    cache: "no-store",
-    signal: AbortSignal.timeout(PROBE_MS),
-  }).catch(() => undefined);
-  if (answers)
+  if (await answers(address, AbortSignal.timeout(PROBE_MS)))
     return `${where} answers, but does not let this page pair. If it runs an older Bridge, update that, or run \`bridge pair --app NAME\` there and enter the token as the code.`;
   if (address.protocol === "https:")
     return `${where} cannot be reached. Is Bridge running there, and does this browser trust its certificate?`;
