@@ -28,7 +28,7 @@ export function languageOf(path: string): string {
 }
 
 /** Highlights lines that follow each other. They stay plain if they are many, or the language is unknown. */
-export function tokenize(lines: string[], language: string): Token[][] {
+function tokenize(lines: string[], language: string): Token[][] {
   const code = lines.join("\n");
   // The HTML parser would drop a NUL, and take a carriage return for the end of a line.
   const html = code.length <= MAX_CHARS && !/[\r\0]/.test(code) && highlight(code, language);

@@ -1,4 +1,5 @@
 import { type ReadonlySignal, signal } from "@preact/signals";
+import { installed } from "../browser/device.ts";
 import { type Stop, stopAll, whenBack } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
 import { computerId } from "../net/address.ts";
@@ -14,7 +15,7 @@ function findObstacle(): Obstacle | undefined {
   if (!isSecureContext) return "insecure";
   if (!navigator.serviceWorker || !window.PushManager || !window.Notification) {
     const apple = /iPhone|iPad|Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 0;
-    return apple && !matchMedia("(display-mode: standalone)").matches ? "uninstalled" : "unsupported";
+    return apple && !installed ? "uninstalled" : "unsupported";
   }
   return Notification.permission === "denied" ? "denied" : undefined;
 }

@@ -6,7 +6,7 @@ export interface Point {
   y: number;
 }
 
-export interface GestureHandlers {
+interface GestureHandlers {
   tap(): void;
   /** The finger has rested at `at`. */
   hold(at: Point): void;

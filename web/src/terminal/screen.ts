@@ -18,7 +18,7 @@ import { Zoom } from "./zoom.ts";
 
 const SCROLLBACK_LINES = 5_000;
 
-export interface Elements {
+interface Elements {
   /** All the room that there is for a terminal. Notes take theirs from the frame, and so change no size. */
   stage: HTMLElement;
   /** What is seen of the screen. */

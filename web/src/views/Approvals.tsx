@@ -118,7 +118,6 @@ export function useSubject({ chat, approval }: RequestProps): [ToolCall, VNode |
   const { toolCall } = approval.params;
   return useWhole(toolCall, {
     key: toolCall._meta?.bridge?.abridged ? toolCall.toolCallId : "",
-    warning: "This is shortened.",
     action: "Show all of it",
     fetch: async () => chat.fetchCutFields(await chat.findCall(toolCall.toolCallId)),
   });

@@ -8,7 +8,7 @@ const statusWords = { connecting: "Connecting…", online: "Connected", reconnec
 const versionWords = { older: "Older version", newer: "Newer version" };
 
 /** What is wrong with a computer for longer than a moment, if anything. */
-export function troubleOf({ id, connection, profile }: Computer): string | undefined {
+function troubleOf({ id, connection, profile }: Computer): string | undefined {
   const { token, revoked } = connection.credentials;
   const { version } = profile.facts.value;
   if (!token.value) return id || revoked.value ? "Revoked" : "Not paired";

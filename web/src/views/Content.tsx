@@ -79,7 +79,7 @@ export function Counts({ added, removed }: { added: number; removed: number }): 
 }
 
 /** The body of a `.code.diff`. `step` is how many lines are shown at first. */
-export function DiffLines({ lines, step }: { lines: Line[]; step: number }): VNode {
+function DiffLines({ lines, step }: { lines: Line[]; step: number }): VNode {
   const [limit, more] = useLimit(lines.length, step, "lines");
   return (
     <>

@@ -64,7 +64,6 @@ function Waiting({ chat, onClose }: { chat: Chat; onClose(): void }): VNode | nu
 function Details({ chat, tool, onInspect }: CallProps): VNode {
   const [call, shortened] = useWhole(tool.call, {
     key: Object.values(tool.cut).join(),
-    warning: "This is shortened.",
     action: "Load the full output",
     fetch: () => chat.fetchCutFields(tool),
   });

@@ -6,7 +6,7 @@ import { attentionOf, isNews } from "../state/attention.ts";
 import { comparisons } from "../state/comparison.ts";
 import { computers, type Listed } from "../state/computers.ts";
 import { Draft } from "../state/draft.ts";
-import { forget } from "../state/forget.ts";
+import { closeTerminal } from "../state/forget.ts";
 import { href, routeAt } from "../state/route.ts";
 import { markSeen } from "../state/seen.ts";
 import { report } from "../state/toast.ts";
@@ -138,10 +138,7 @@ function Group({ heading, items, step = Infinity, children }: GroupProps): VNode
 
 function Terminals({ items }: { items: Listed[] }): VNode {
   const exited = items.filter(({ state }) => state === "exited");
-  const dismiss = async ({ computer, id }: Listed) => {
-    await computer.connection.callSoon("_bridge/terminal/close", { terminalId: id });
-    forget(computer.store, id);
-  };
+  const dismiss = ({ computer, id }: Listed) => closeTerminal(computer, id);
   return (
     <>
       <Group heading="Terminals" items={items.filter((item) => !exited.includes(item))} />

@@ -115,14 +115,12 @@ export function SidePanel(props: SidePanelProps): VNode {
 interface PanelHeaderProps {
   title: string;
   onClose(): void;
-  children?: ComponentChildren;
 }
 
-export function PanelHeader({ title, onClose, children }: PanelHeaderProps): VNode {
+export function PanelHeader({ title, onClose }: PanelHeaderProps): VNode {
   return (
     <div class="panel-header">
       <h2>{title}</h2>
-      {children}
       <IconButton icon={X} label="Close" onClick={onClose} />
     </div>
   );

@@ -6,13 +6,12 @@ import { report } from "../state/toast.ts";
 interface Abridgement {
   /** Changes whenever another part of the call is cut. Empty if none is. */
   key: string;
-  warning: string;
   action: string;
   fetch(): Promise<Partial<ToolCall>>;
 }
 
 /** Returns a call with as much of it as was fetched, and while some is missing, a note with a button for the rest. */
-export function useWhole(call: ToolCall, { key, warning, action, fetch }: Abridgement): [ToolCall, VNode | null] {
+export function useWhole(call: ToolCall, { key, action, fetch }: Abridgement): [ToolCall, VNode | null] {
   const [whole, setWhole] = useState<{ key: string; fields?: Partial<ToolCall> } | undefined>(undefined);
   const asked = whole?.key === key ? whole : undefined;
   const load = async () => {
@@ -26,7 +25,7 @@ export function useWhole(call: ToolCall, { key, warning, action, fetch }: Abridg
   };
   const note = (
     <p class="callout">
-      {warning}
+      This is shortened.
       <button type="button" class="button" disabled={Boolean(asked)} onClick={load}>
         {action}
       </button>

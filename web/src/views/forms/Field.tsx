@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
+import { touch } from "../../browser/viewport.ts";
 import type { FormField } from "../../net/api.gen.ts";
 import { choicesOf, type Entry } from "./entries.ts";
 
@@ -38,7 +39,7 @@ export function Words({
         rows={1}
         onKeyDown={(event) => {
           if (event.key !== "Enter" || event.shiftKey) return;
-          if (matchMedia("(pointer: coarse)").matches) return;
+          if (touch.peek()) return;
           event.preventDefault();
           if (entry.text.trim()) event.currentTarget.form?.requestSubmit();
         }}

@@ -4,7 +4,7 @@ import "../../styles/terminal.css";
 import { ArrowDownToLine } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { forget } from "../../state/forget.ts";
+import { closeTerminal } from "../../state/forget.ts";
 import { redirect, routeAt } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
 import { Screen } from "../../terminal/screen.ts";
@@ -33,11 +33,10 @@ function SizeNote({ screen: { attachment, size } }: { screen: Screen }): VNode |
 }
 
 function ExitNote({ id, code }: { id: string; code: number }): VNode {
-  const { address, connection, store } = useComputer();
+  const computer = useComputer();
   const dismiss = async () => {
-    await connection.callSoon("_bridge/terminal/close", { terminalId: id });
-    forget(store, id);
-    if (routeAt(address).terminal === id) redirect({});
+    await closeTerminal(computer, id);
+    if (routeAt(computer.address).terminal === id) redirect({});
   };
   return (
     <p class={`terminal-note exit ${code === 0 ? "" : "failed"}`} role="status">
