@@ -23,7 +23,7 @@ type agent struct {
 	approvals *approvals
 	commands  atomic.Pointer[commandList]
 	closing   chan struct{}
-	errands   chan func() // for the goroutine that reads the lines to run
+	onReader  chan func() // functions to run on the goroutine that reads the lines
 	done      chan struct{}
 
 	// The fields below belong to the goroutine that reads the lines.
@@ -71,7 +71,7 @@ func (t *turn) claimLocked(ctx context.Context) bool {
 func newAgent(conn *conn, box *sandbox, project *untrusted, host *access.Host) *agent {
 	return &agent{
 		conn: conn, box: box, project: project, host: host, approvals: newApprovals(conn, box, host),
-		errands: make(chan func()), closing: make(chan struct{}), done: make(chan struct{}),
+		onReader: make(chan func()), closing: make(chan struct{}), done: make(chan struct{}),
 		events: newTranslator(box.Dir), queries: map[string]func(json.RawMessage){},
 	}
 }
@@ -90,8 +90,8 @@ func (a *agent) read() {
 				return
 			}
 			a.handle(l)
-		case errand := <-a.errands:
-			errand()
+		case run := <-a.onReader:
+			run()
 		}
 	}
 }
@@ -153,10 +153,8 @@ func (a *agent) await(ctx context.Context, t *turn) (acp.StopReason, error) {
 	case <-t.ended:
 	case <-a.done:
 	}
-	select {
-	case <-ctx.Done():
+	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
-	default:
 	}
 	select {
 	case <-t.ended:
@@ -219,7 +217,7 @@ func (a *agent) publish(updates []acp.Update) {
 	}
 }
 
-// answer sees to it that a request gets its answer, without which Claude Code would wait forever.
+// answer makes sure that a request gets its answer, without which Claude Code would wait forever.
 func (a *agent) answer(id string, r request) {
 	switch r.Subtype {
 	case "can_use_tool", "elicitation":

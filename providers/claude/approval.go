@@ -95,7 +95,7 @@ func (a *approvals) decide(ctx context.Context, r request, dir string) object {
 	switch r.Tool {
 	case "AskUserQuestion":
 		return a.askQuestions(ctx, call)
-	case "ExitPlanMode":
+	case exitPlanTool:
 		return a.askAboutPlan(ctx, call)
 	}
 

@@ -86,7 +86,7 @@ func describe(dir string, use block) acp.ToolCall {
 		call.Title = "Use the skill " + in.Skill
 	case "EnterPlanMode":
 		call.Kind, call.Title = acp.ToolSwitchMode, "Make a plan first"
-	case "ExitPlanMode":
+	case exitPlanTool:
 		call.Kind, call.Title, call.Content = acp.ToolSwitchMode, "Carry out the plan", acp.TextOutput(in.Plan)
 	case "AskUserQuestion":
 		if len(in.Questions) > 0 {

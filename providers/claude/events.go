@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"acpbridge/acp"
+	"acpbridge/internal/driver"
 )
 
 // A translator turns the lines of one process into updates. It does no I/O.
@@ -53,8 +54,8 @@ func (t *translator) translate(l *line) []acp.Update {
 	return nil
 }
 
-// recorded translates a system entry of a transcript, where few mean what they do in the stream.
-func (t *translator) recorded(subtype string) []acp.Update {
+// systemEntry translates a system entry of a transcript, where few mean what they do in the stream.
+func (t *translator) systemEntry(subtype string) []acp.Update {
 	if subtype != "compact_boundary" {
 		return nil
 	}
@@ -284,7 +285,7 @@ func (t *translator) stopReason(result *line) (acp.StopReason, error) {
 	case !result.IsError:
 		return acp.EndTurn, nil
 	case t.problem == "rate_limit" && t.limitStatus == "rejected":
-		return "", limitError{errors.New("Claude failed: " + reason)}
+		return "", driver.UsageLimit(errors.New("Claude failed: " + reason))
 	case t.problem == "authentication_failed":
 		return "", fmt.Errorf("%s could not sign in (%s); run `claude auth login` on the computer that runs Bridge, or check its API key", product, reason)
 	}

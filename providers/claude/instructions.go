@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,10 +38,9 @@ type instructions struct {
 }
 
 func newInstructions(s *sandbox) *instructions {
-	home := s.program.Getenv("HOME")
 	return &instructions{
-		files: project.New(s.Spec, s.grant.MayRead), home: home, seen: map[string]bool{},
-		userDir: workspace.Resolve(cmp.Or(s.program.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))),
+		files: project.New(s.Spec, s.grant.MayRead), home: s.program.Getenv("HOME"), seen: map[string]bool{},
+		userDir: workspace.Resolve(userDir(s.program)),
 	}
 }
 

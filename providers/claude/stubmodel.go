@@ -25,21 +25,21 @@ func startStubModel(ctx context.Context, command string) (*stubModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &stubModel{url: "http://" + listener.Addr().String(), command: command}
+	m := &stubModel{url: "http://" + listener.Addr().String(), command: command}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", p.answer)
-	p.server.Handler, p.server.ReadTimeout = mux, rpcproc.StartLimit
-	p.serving.Go(func() { _ = p.server.Serve(listener) }) // until it is closed
-	return p, nil
+	mux.HandleFunc("POST /v1/messages", m.answer)
+	m.server.Handler, m.server.ReadTimeout = mux, rpcproc.StartLimit
+	m.serving.Go(func() { _ = m.server.Serve(listener) }) // until it is closed
+	return m, nil
 }
 
-func (p *stubModel) close() {
-	_ = p.server.Close() // its part is done
-	p.serving.Wait()
+func (m *stubModel) close() {
+	_ = m.server.Close() // its part is done
+	m.serving.Wait()
 }
 
-func (p *stubModel) answer(w http.ResponseWriter, _ *http.Request) {
-	if p.asked.Swap(true) {
+func (m *stubModel) answer(w http.ResponseWriter, _ *http.Request) {
+	if m.asked.Swap(true) {
 		http.Error(w, "the trial is over", http.StatusBadRequest) // which is not retried
 		return
 	}
@@ -48,7 +48,7 @@ func (p *stubModel) answer(w http.ResponseWriter, _ *http.Request) {
 	for _, event := range []object{
 		{"type": "message_start", "message": object{"id": "msg_trial", "type": "message", "role": "assistant", "model": "stub", "content": []any{}, "usage": usage}},
 		{"type": "content_block_start", "index": 0, "content_block": object{"type": "tool_use", "id": "toolu_trial", "name": "Bash", "input": object{}}},
-		{"type": "content_block_delta", "index": 0, "delta": object{"type": "input_json_delta", "partial_json": string(encode(object{"command": p.command}))}},
+		{"type": "content_block_delta", "index": 0, "delta": object{"type": "input_json_delta", "partial_json": string(encode(object{"command": m.command}))}},
 		{"type": "content_block_stop", "index": 0},
 		{"type": "message_delta", "delta": object{"stop_reason": "tool_use"}, "usage": usage},
 		{"type": "message_stop"},

@@ -7,10 +7,10 @@ import (
 
 // StopTask ends a command, a monitor or a sub-agent. Claude Code has no request that ends a timer or a goal.
 func (a *agent) StopTask(ctx context.Context, callID string) error {
-	verdict := make(chan error, 1)
+	result := make(chan error, 1)
 	select {
-	case a.errands <- func() { verdict <- a.stopTask(callID) }:
-		return <-verdict
+	case a.onReader <- func() { result <- a.stopTask(callID) }:
+		return <-result
 	case <-a.done:
 		return nil
 	case <-ctx.Done():

@@ -25,7 +25,7 @@ func (c *CLI) transcripts(thread string) map[string]string {
 
 // projects returns the directory that has a folder of threads for each project.
 func (c *CLI) projects() string {
-	return filepath.Join(cmp.Or(c.program.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(c.program.Getenv("HOME"), ".claude")), "projects")
+	return filepath.Join(userDir(c.program), "projects")
 }
 
 // nameTail is how much of the end of a thread's file is searched for its name.
@@ -124,7 +124,7 @@ func (t *transcript) decode(data []byte) (r session.Record, known bool) {
 	case "assistant":
 		r.Updates = t.assistant(e)
 	case "system":
-		if r.Updates = t.calls.recorded(e.Subtype); e.Subtype == "local_command" {
+		if r.Updates = t.calls.systemEntry(e.Subtype); e.Subtype == "local_command" {
 			addUserText(e.Content, &r)
 		}
 	case "attachment": // what a person types during a turn is one
@@ -145,7 +145,7 @@ func (t *transcript) decode(data []byte) (r session.Record, known bool) {
 		r.Title = cmp.Or(t.agentName, t.customTitle, t.aiTitle)
 	default:
 		if known = slices.Contains(bookkeeping, e.Type); !known {
-			driver.LogUnknown("Claude", "record "+e.Type)
+			driver.LogUnknown(name, "record "+e.Type)
 		}
 		return r, known
 	}

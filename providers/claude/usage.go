@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"acpbridge/acp"
-	"acpbridge/session"
 )
 
 // baselineTimeout bounds the wait for a resumed thread's totals, with which Claude Code also asks its vendor for the limits.
@@ -113,8 +112,3 @@ func (r rateLimit) list() (limits []acp.Limit) {
 	}
 	return limits
 }
-
-// A limitError is Claude Code's own account of a usage limit.
-type limitError struct{ error }
-
-func (limitError) Is(target error) bool { return target == session.ErrUsageLimit }

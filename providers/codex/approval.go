@@ -15,7 +15,7 @@ import (
 	"acpbridge/session"
 )
 
-// An approvalRequest is what Codex's requests have beside the fields of its notifications.
+// An approvalRequest holds the fields that Codex's requests add to those of a [notification].
 type approvalRequest struct {
 	Kind, ApprovalID, Reason string
 

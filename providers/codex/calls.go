@@ -107,6 +107,10 @@ func viewCall(path string) acp.ToolCall {
 	return acp.ToolCall{Name: "view_image", Kind: acp.ToolRead, Title: "View " + path, Locations: []acp.Location{{Path: path}}}
 }
 
+func imageCall(output string) acp.ToolCall {
+	return acp.ToolCall{Name: "image_generation", Kind: acp.ToolOther, Title: "Generate an image", Content: acp.TextOutput(output)}
+}
+
 var condensed = acp.Notice("Codex has condensed the conversation to make room in its context.")
 
 type step struct{ Step, Status string }

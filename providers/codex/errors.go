@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"acpbridge/acp"
+	"acpbridge/internal/driver"
 	"acpbridge/session"
 )
 
@@ -14,7 +15,7 @@ import (
 func failed(message string) error {
 	err := fmt.Errorf("Codex failed: %s", plain(message))
 	if isLimit(message) {
-		return limitError{err}
+		return driver.UsageLimit(err)
 	}
 	return err
 }

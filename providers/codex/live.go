@@ -85,8 +85,8 @@ func (a *liveAgent) openThread(ctx context.Context) error {
 	config := readConfig(ctx, a.server, a.spec.Dir)
 	method, params := "thread/start", a.openingParams()
 	if a.spec.Thread == "" {
-		// It then takes that of its process. If a new thread names a directory that it may
-		// write, Codex marks the project as trusted in the user's configuration.
+		// If a new thread names a directory that it may write, Codex marks the project as
+		// trusted in the user's configuration. Without one, it uses that of its process.
 		delete(params, "cwd")
 	} else {
 		if err := a.dropStoredGoal(ctx); err != nil {

@@ -54,8 +54,7 @@ func (item liveItem) toolCall() (acp.ToolCall, bool) {
 	case "imageView":
 		return viewCall(item.Path), true
 	case "imageGeneration":
-		content := acp.TextOutput(strings.TrimSpace(item.RevisedPrompt + "\n" + item.SavedPath))
-		return acp.ToolCall{Name: "image_generation", Kind: acp.ToolOther, Title: "Generate an image", Content: content}, true
+		return imageCall(strings.TrimSpace(item.RevisedPrompt + "\n" + item.SavedPath)), true
 	case "sleep":
 		return acp.ToolCall{Name: "sleep", Kind: acp.ToolOther, Title: fmt.Sprint("Wait ", time.Duration(item.DurationMs)*time.Millisecond)}, true
 	case "collabAgentToolCall":

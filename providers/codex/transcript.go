@@ -146,7 +146,7 @@ func (r *rollout) decode(data []byte) (record session.Record, known bool) {
 	case "response_item/web_search_call":
 		record.Updates = r.show(cmp.Or(p.ID, "search"+l.Timestamp.Format("150405.000")), searchCall(p.Action.Query), "")
 	case "response_item/image_generation_call":
-		record.Updates = r.show(p.ID, acp.ToolCall{Name: "image_generation", Kind: acp.ToolOther, Title: "Generate an image"}, p.Status)
+		record.Updates = r.show(p.ID, imageCall(""), p.Status)
 	case "response_item/local_shell_call":
 		r.asked[p.CallID] = commandCall(shellquote.Join(p.Action.Command...), "", nil)
 	case "response_item/function_call", "response_item/custom_tool_call":
@@ -162,7 +162,7 @@ func (r *rollout) decode(data []byte) (record session.Record, known bool) {
 		}
 	default:
 		if known = slices.Contains(bookkeeping, kind) || slices.Contains(bookkeeping, l.Type); !known {
-			driver.LogUnknown("Codex", "record "+kind)
+			driver.LogUnknown(name, "record "+kind)
 		}
 		return record, known
 	}
@@ -206,7 +206,7 @@ func (r *rollout) item(item rolloutItem) (_ []acp.Update, known bool) {
 	case "ImageView":
 		call = viewCall(strings.TrimPrefix(item.Path, "file://"))
 	default:
-		driver.LogUnknown("Codex", "record item "+item.Type)
+		driver.LogUnknown(name, "record item "+item.Type)
 		return nil, false
 	}
 	// Newer models call tools from a script, which says nothing that its items do not.

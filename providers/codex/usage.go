@@ -96,10 +96,5 @@ func (m meter) read(r *threadRecord, thread string) {
 	}
 }
 
-// A limitError is Codex's own account of a usage limit.
-type limitError struct{ error }
-
-func (limitError) Is(target error) bool { return target == session.ErrUsageLimit }
-
 // isLimit goes by the words of a failure, which are all that `codex exec` gives.
 func isLimit(message string) bool { return strings.Contains(message, "hit your usage limit") }
