@@ -86,7 +86,7 @@ type Turn struct {
 	PromptID    string         `json:"promptId,omitempty"`
 	Prompt      []ContentBlock `json:"prompt,omitempty"`  // while queued or held, and when it ends without having run
 	Tool        *ToolRun       `json:"tool,omitempty"`    // in place of Prompt
-	Command     bool           `json:"command,omitempty"` // it is one of Bridge's own slash commands, and no work of an agent's
+	Command     bool           `json:"command,omitempty"` // it is one of Bridge's own slash commands, which no agent runs
 	StopReason  StopReason     `json:"stopReason,omitempty"`
 	Error       string         `json:"error,omitempty"`
 	By          *Actor         `json:"by,omitempty"`          // who sent the prompt, or last edited it

@@ -2,7 +2,7 @@ package acp
 
 // Spending is what some work has used, as far as its agent reports that.
 type Spending struct {
-	InputTokens  uint64  `json:"inputTokens"` // but for those read from a cache
+	InputTokens  uint64  `json:"inputTokens"` // excluding those read from a cache
 	CachedTokens uint64  `json:"cachedTokens"`
 	OutputTokens uint64  `json:"outputTokens"`
 	CostUSD      float64 `json:"costUsd,omitempty"` // the agent's own estimate

@@ -169,7 +169,7 @@ func textParts(u acp.Update) iter.Seq[string] {
 	}
 }
 
-// stringValues yields the strings in a JSON value, but for the names of members.
+// stringValues yields the strings in a JSON value, except the names of members.
 // It builds no tree, so the value's shape costs no memory.
 func stringValues(value []byte) iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -60,7 +60,7 @@ func (f sessionFiles) checkDir(dir string) error {
 	return nil
 }
 
-// filesToRestore returns the tree that a rewind puts back, or "" if it has none to.
+// filesToRestore returns the tree that a rewind puts back, or "" if it leaves the files alone.
 // An [ErrInvalid] says why the files cannot go back.
 func (h *Hub) filesToRestore(ctx context.Context, p past, plan rewindPlan) (files sessionFiles, tree string, err error) {
 	turn, needed := plan.turn, plan.undone.Replaced != ""

@@ -48,7 +48,7 @@ func Open(dataDir string) *Dir {
 
 // Claim makes this process the directory's server. It kills all that earlier
 // servers and dead hosts left running, and spares the living hosts. Those that it
-// starts or connects to will wait so long for the next server. The caller must hold
+// starts or connects to will wait that long for the next server. The caller must hold
 // the data directory's lock, and have started no process yet.
 func (d *Dir) Claim(wait time.Duration) error {
 	d.wait.Store(int64(wait))

@@ -64,7 +64,7 @@ func (h Host) path() string            { return filepath.Join(h.dir.path, h.ID) 
 func (h Host) file(name string) string { return filepath.Join(h.path(), name) }
 func (h Host) owner() process.Owner    { return process.Owner(h.dir.owner + "/host-" + h.ID) }
 
-// Alive reports whether the host's process exists, be it hung or ending.
+// Alive reports whether the host's process exists, even if it is hung or ending.
 func (h Host) Alive() bool {
 	lock, err := os.Open(h.file(lockFile))
 	if err != nil {
@@ -103,10 +103,10 @@ func (h Host) connect(first hello) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return h.shakeHands(socket, first)
+	return h.handshake(socket, first)
 }
 
-func (h Host) shakeHands(socket net.Conn, first hello) (*Conn, error) {
+func (h Host) handshake(socket net.Conn, first hello) (*Conn, error) {
 	c := &Conn{socket: socket, name: h.Title}
 	c.watchdog = &watchdog{socket: socket, ping: func() { c.signal(kindPing) }, stopped: h.owner().Stopped}
 	c.frames = NewFrameReader(c.watchdog)
@@ -151,7 +151,7 @@ func (h Host) AwaitExit() {
 	}
 }
 
-// Kill ends the host and all that it started, at once. That of a dead host ends what it left.
+// Kill ends the host and all that it started, at once. If the host is dead, it ends what that left running.
 func (h Host) Kill() { h.owner().Kill() }
 
 // Remains opens what a dead host wrote with [Self.Leave], and reports whether

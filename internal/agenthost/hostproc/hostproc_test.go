@@ -154,7 +154,7 @@ func TestOnlyTheSecretOpensAHost(t *testing.T) {
 	for _, first := range []hello{{Intent: intentServe}, {Intent: intentStop, Secret: "wrong"}, {Reason: strings.Repeat("x", maxHello)}} {
 		socket, err := dial(e.path())
 		check(t, err)
-		if _, err := e.shakeHands(socket, first); err == nil {
+		if _, err := e.handshake(socket, first); err == nil {
 			t.Errorf("admitted: %.100v", first)
 		}
 	}

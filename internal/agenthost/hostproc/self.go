@@ -122,7 +122,7 @@ func (s *Self) admit(socket *net.UnixConn) error {
 //
 // If so, Serve returns "". Otherwise it returns why the host must end, as a clause
 // such as "Bridge was stopped". The caller should then end what it keeps, pass
-// [Self.Leave] what no server has got, and exit.
+// [Self.Leave] what no server has received, and exit.
 func (s *Self) Serve(talk func(*Conn) (done bool)) (reason string) {
 	var (
 		server  caller
@@ -154,7 +154,7 @@ func (s *Self) Serve(talk func(*Conn) (done bool)) (reason string) {
 					return ""
 				}
 				server, left, expired = c, make(chan bool, 1), nil
-				go func(left chan<- bool) { left <- s.converse(c, talk) }(left)
+				go func(left chan<- bool) { left <- s.serveConn(c, talk) }(left)
 			case intentSetWait:
 				server.Wait = c.Wait
 				c.conn.Close()
@@ -179,7 +179,7 @@ func (s *Self) Serve(talk func(*Conn) (done bool)) (reason string) {
 	}
 }
 
-func (s *Self) converse(server caller, talk func(*Conn) bool) (done bool) {
+func (s *Self) serveConn(server caller, talk func(*Conn) bool) (done bool) {
 	defer s.log.forward(server.conn, server.Level)()
 	defer server.conn.Close()
 	return talk(server.conn)

@@ -64,7 +64,7 @@ func (h Host) start(setup any) (_ *Conn, err error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := h.shakeHands(socket, first)
+	conn, err := h.handshake(socket, first)
 	if err != nil {
 		return nil, err
 	}

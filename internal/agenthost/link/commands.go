@@ -6,7 +6,7 @@ import "acpbridge/acp"
 type Command interface{ command() }
 
 // Claim says that a turn needs an agent that was started ahead of its prompt. No
-// other agent is sent it. It does no harm twice, so it has no number.
+// other agent is sent it. It is idempotent, so it has no number.
 type Claim struct{}
 
 // Prompt runs a turn. An agent's prompts are numbered from 1.
@@ -40,7 +40,7 @@ type Transcript struct {
 	Error   string
 }
 
-// StopTask ends one of the calls of [Background]. It does no harm twice, so it has no number.
+// StopTask ends one of the calls of [Background]. It is idempotent, so it has no number.
 type StopTask struct {
 	CallID string `json:"callId"`
 }

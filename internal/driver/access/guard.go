@@ -41,7 +41,7 @@ func (r *repository) guards() []guard {
 	return all
 }
 
-// allowCommits makes git's data writable, but for what decides which programs git runs.
+// allowCommits makes git's data writable, except what decides which programs git runs.
 func (p *Policy) allowCommits(ctx context.Context) {
 	repo := p.repo
 	p.protect(gitlinks(ctx, p.program, repo.Root)...)
