@@ -21,7 +21,7 @@ const maxMessage = 64 << 10
 // all in the session's directory. What else is staged stays staged. A commit of
 // all concludes a merge whose conflicts have been resolved.
 func (w Work) Commit(ctx context.Context, message string, paths []string) (api.GitStepResult, error) {
-	return w.step(ctx, commitHooks, func(r *repo) (none api.GitStepResult, err error) {
+	return w.step(ctx, commitHooks, func(r *repo, ctx context.Context) (none api.GitStepResult, err error) {
 		if message, err = cleanMessage(message); err != nil {
 			return none, err
 		} else if message == "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestCommitTakesTheChosenFilesAndLeavesTheRestAsItWas(t *testing.T) {
@@ -59,6 +60,16 @@ func TestHooksRunOnlyInATrustedWorkspace(t *testing.T) {
 	k.agent("echo done > x.go; : > $ROOT/ran")
 	k.Equal(fmt.Sprint(k.do("commit Two").Skipped, k.do("merge Take two").Skipped, k.do("push base").Skipped), "[] [] []")
 	k.Equal(k.agent("xargs < $ROOT/ran"), "pre-commit commit-msg commit-msg post-merge pre-push")
+}
+
+func TestAHookThatHangsEndsAtTheTimeLimit(t *testing.T) {
+	k := newTask(t)
+	k.Place.Trusted = true
+	k.hook("pre-commit", "exec sleep 60")
+	k.agent("echo > one")
+	defer func(usual time.Duration) { stepTimeout = usual }(stepTimeout)
+	stepTimeout = time.Second
+	k.refuses("commit One", "a hook that hangs")
 }
 
 func TestAFileIsNeverStoredWithoutItsFilter(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // Discard puts the files at or below paths back as they are in the last commit,
 // and deletes those that it lacks. It first saves them for [Work.Restore].
 func (w Work) Discard(ctx context.Context, paths []string) (api.GitStepResult, error) {
-	return w.step(ctx, nil, func(r *repo) (none api.GitStepResult, _ error) {
+	return w.step(ctx, nil, func(r *repo, ctx context.Context) (none api.GitStepResult, _ error) {
 		if len(paths) == 0 {
 			return none, reqerr.Invalidf(`name the files to discard, or "." for all`)
 		}
@@ -60,7 +60,7 @@ func (w Work) Discard(ctx context.Context, paths []string) (api.GitStepResult, e
 // Restore brings back what a discard removed, on disk and in the index. Changes
 // made to those files since are saved in the same way, so it can be undone too.
 func (w Work) Restore(ctx context.Context, id string) (api.GitStepResult, error) {
-	return w.step(ctx, nil, func(r *repo) (none api.GitStepResult, _ error) {
+	return w.step(ctx, nil, func(r *repo, ctx context.Context) (none api.GitStepResult, _ error) {
 		files, err := r.load(ctx, id)
 		if err != nil {
 			return none, err

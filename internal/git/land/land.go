@@ -81,7 +81,7 @@ func (r *repo) readHead(ctx context.Context) error {
 }
 
 // stepTimeout ends a step whose hook hangs, since its session and its repository wait for it.
-const stepTimeout = 30 * time.Minute
+var stepTimeout = 30 * time.Minute
 
 var errStepTimeout = reqerr.Invalidf("git did not finish within %.0f minutes; look for a hook that hangs", stepTimeout.Minutes())
 
@@ -92,8 +92,8 @@ var (
 	pushHooks   = []string{"pre-push"}
 )
 
-// A stepFunc does one step in an open repository.
-type stepFunc func(*repo) (api.GitStepResult, error)
+// A stepFunc does one step in an open repository. Its context has the time limit.
+type stepFunc func(*repo, context.Context) (api.GitStepResult, error)
 
 // step runs do while no other step, in any worktree, changes the repository.
 func (w Work) step(ctx context.Context, hooks []string, do stepFunc) (none api.GitStepResult, _ error) {
@@ -112,14 +112,14 @@ func (w Work) step(ctx context.Context, hooks []string, do stepFunc) (none api.G
 }
 
 // remoteStep runs do without the lock, so that a slow network holds up no other session.
-func (w Work) remoteStep(ctx context.Context, hooks []string, do func(*repo, context.Context) (api.GitStepResult, error)) (none api.GitStepResult, _ error) {
+func (w Work) remoteStep(ctx context.Context, hooks []string, do stepFunc) (none api.GitStepResult, _ error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, remoteTimeout, errRemoteTimeout)
 	defer cancel()
 	r, err := w.open(ctx)
 	if err != nil {
 		return none, err
 	}
-	return r.report(ctx, hooks, func(r *repo) (api.GitStepResult, error) { return do(r, ctx) })
+	return r.report(ctx, hooks, do)
 }
 
 // report runs do, and adds to its result the programs that were not run. Of hooks, only the given ones count.
@@ -127,7 +127,7 @@ func (r *repo) report(ctx context.Context, hooks []string, do stepFunc) (none ap
 	if err := r.readHead(ctx); err != nil {
 		return none, err
 	}
-	result, err := do(r)
+	result, err := do(r, ctx)
 	if err != nil && ctx.Err() != nil { // a look-up that was cut short may have given a false reason
 		return none, context.Cause(ctx)
 	} else if err != nil {

@@ -18,7 +18,7 @@ import (
 // Merge merges the commits of the session's branch into its base, or squashes
 // them into one. Without a message it fast-forwards if it can.
 func (w Work) Merge(ctx context.Context, squash bool, message string) (api.GitStepResult, error) {
-	return w.step(ctx, mergeHooks, func(r *repo) (none api.GitStepResult, err error) {
+	return w.step(ctx, mergeHooks, func(r *repo, ctx context.Context) (none api.GitStepResult, err error) {
 		if message, err = cleanMessage(message); err != nil {
 			return none, err
 		}
@@ -125,7 +125,7 @@ func (w Work) Update(ctx context.Context, fetch bool) (api.GitStepResult, error)
 			return none, err
 		}
 	}
-	return w.step(ctx, mergeHooks, func(r *repo) (none api.GitStepResult, _ error) {
+	return w.step(ctx, mergeHooks, func(r *repo, ctx context.Context) (none api.GitStepResult, _ error) {
 		if err := r.checkOnBranch(); err != nil {
 			return none, err
 		}
