@@ -25,7 +25,7 @@ func approveCommand(g *globals) *cobra.Command {
 	cmd := requestCommand(g, "approve [flags] ID", "Allow once what a session is waiting for",
 		func(ctx context.Context, s followed, r follow.Request, _ []string) (string, error) {
 			if console.WantsWords(r.PermissionRequest) {
-				return "", fmt.Errorf("a yes does not answer this: %s\nUse %s", console.Describe(r.PermissionRequest), console.HowToAnswer(r.PermissionRequest))
+				return "", fmt.Errorf("a yes does not answer this: %s\nUse %s", console.Describe(r.PermissionRequest), console.HowToAnswer(s.program, r.PermissionRequest))
 			}
 			kind, when := acp.AllowOnce, "just once"
 			if always {
@@ -33,7 +33,7 @@ func approveCommand(g *globals) *cobra.Command {
 			}
 			option := optionOfKind(r, kind)
 			if option == "" {
-				return "", fmt.Errorf("the agent does not offer to allow this %s; \"bridge tail %s\" shows the choices", when, s.id)
+				return "", fmt.Errorf("the agent does not offer to allow this %s; \"%s tail %s\" shows the choices", when, s.program, s.id)
 			}
 			return "Allowed", s.choose(ctx, r, option)
 		})
@@ -52,7 +52,7 @@ func answerCommand(g *globals) *cobra.Command {
 	var cmd *cobra.Command
 	cmd = requestCommand(g, "answer [flags] ID TEXT...", "Answer an agent's questions, or comment on its plan",
 		func(ctx context.Context, s followed, r follow.Request, texts []string) (string, error) {
-			content, err := fillIn(r, texts, cmd.InOrStdin())
+			content, err := s.fillIn(r, texts, cmd.InOrStdin())
 			if err != nil {
 				return "", err
 			}
@@ -162,11 +162,11 @@ func (s followed) choose(ctx context.Context, r follow.Request, option string) e
 }
 
 // fillIn pairs a request's open fields with texts.
-func fillIn(r follow.Request, texts []string, stdin io.Reader) (map[string]any, error) {
+func (s followed) fillIn(r follow.Request, texts []string, stdin io.Reader) (map[string]any, error) {
 	fields := console.Fields(r.PermissionRequest)
 	switch len(fields) {
 	case 0:
-		return nil, fmt.Errorf("this request takes no text: %s\nUse %s", r.ToolCall.Title, console.HowToAnswer(r.PermissionRequest))
+		return nil, fmt.Errorf("this request takes no text: %s\nUse %s", r.ToolCall.Title, console.HowToAnswer(s.program, r.PermissionRequest))
 	case 1:
 		texts = []string{strings.Join(texts, " ")}
 	}

@@ -75,7 +75,7 @@ func (f *askFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 		answer = io.Discard
 	}
 	promptID := uuid.NewString()
-	screen, follower := console.New(input, answer, cmd.ErrOrStderr()), follow.New(promptID)
+	screen, follower := console.New(g.program(), input, answer, cmd.ErrOrStderr()), follow.New(promptID)
 	c, err := g.connect(ctx, func(r *acp.Request) {
 		if f.detach || wantsJSON(cmd) {
 			follower.Handle(r)

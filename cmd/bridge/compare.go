@@ -59,7 +59,7 @@ needs --force if they are still running or hold work, which is lost.`,
 			if err != nil {
 				return err
 			}
-			results := compare.New(console.New(input, io.Discard, cmd.ErrOrStderr()))
+			results := compare.New(console.New(g.program(), input, io.Discard, cmd.ErrOrStderr()))
 			c, err := g.connect(cmd.Context(), results.Handle)
 			if err != nil {
 				return err
@@ -78,7 +78,7 @@ needs --force if they are still running or hold work, which is lost.`,
 				outcomes, statusErr := results.Outcomes(cmd.Context(), c)
 				return errors.Join(err, statusErr, printResult(cmd, outcomes, ""))
 			}
-			return errors.Join(results.Print(cmd.Context(), c, cmd.OutOrStdout()), err)
+			return errors.Join(results.Print(cmd.Context(), c, g.program(), cmd.OutOrStdout()), err)
 		},
 	}
 	cmd.Flags().StringSliceVar(&modes, "mode", nil, "the `MODES` to compare, separated by commas")

@@ -27,7 +27,7 @@ cancels nothing. With --json each line is one update, as in "bridge export --jso
 			ctx, fail := context.WithCancelCause(cmd.Context())
 			defer fail(nil)
 			out := failingOutput{cmd.OutOrStdout(), fail}
-			screen := console.New(nil, out, out)
+			screen := console.New(g.program(), nil, out, out)
 			s, err := g.follow(ctx, args[0], int(turns), func(r *acp.Request) {
 				if !wantsJSON(cmd) {
 					screen.Handle(r)

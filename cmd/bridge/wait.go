@@ -75,12 +75,13 @@ type followed struct {
 	*client.Client
 	follower *follow.Follower
 	id       string
+	program  string // see [globals.program]
 }
 
 // follow attaches to a session from the start of its last so many turns. What the server sends
 // also goes to show, unless that is nil. The caller must close the result.
 func (g *globals) follow(ctx context.Context, id string, turns int, show func(*acp.Request)) (s followed, err error) {
-	s.id, s.follower = id, follow.New("")
+	s.id, s.program, s.follower = id, g.program(), follow.New("")
 	s.Client, err = g.connect(ctx, func(r *acp.Request) {
 		if show != nil {
 			show(r)
@@ -133,14 +134,14 @@ func (s followed) awaitIdle(ctx context.Context, aside io.Writer, untilAsked boo
 		for _, r := range requests {
 			if !told[r.ID] {
 				told[r.ID] = true
-				fmt.Fprintf(aside, "Waiting for a person: %s\nTo answer: %s\n", console.Describe(r.PermissionRequest), console.HowToAnswer(r.PermissionRequest))
+				fmt.Fprintf(aside, "Waiting for a person: %s\nTo answer: %s\n", console.Describe(r.PermissionRequest), console.HowToAnswer(s.program, r.PermissionRequest))
 			}
 		}
 		result, held = state.Result(s.id), len(state.Turns(acp.TurnHeld))
 		return len(state.Busy()) == 0 && len(requests) == 0 || untilAsked && len(requests) > 0
 	})
 	if held > 0 {
-		fmt.Fprintf(aside, "The session holds %s. To run what it holds: bridge ask --session %s \"/queue release\"\n", text.Count(held, "prompt"), s.id)
+		fmt.Fprintf(aside, "The session holds %s. To run what it holds: %s ask --session %s \"/queue release\"\n", text.Count(held, "prompt"), s.program, s.id)
 	}
 	return result, err
 }

@@ -140,7 +140,8 @@ func (r *Results) Outcomes(ctx context.Context, c api.Caller) (outcomes []Outcom
 }
 
 // Print prints each agent's last message, and then a table of the files that each has changed.
-func (r *Results) Print(ctx context.Context, c api.Caller, out io.Writer) error {
+// The command that it suggests begins with program.
+func (r *Results) Print(ctx context.Context, c api.Caller, program string, out io.Writer) error {
 	all, err := r.Outcomes(ctx, c)
 	cells := map[string][]string{} // by path, and then by session
 	var modes, totals, ids []string
@@ -171,6 +172,6 @@ func (r *Results) Print(ctx context.Context, c api.Caller, out io.Writer) error 
 	row("TOTAL", totals)
 	row("SESSION", ids)
 	err = errors.Join(err, table.Flush())
-	r.screen.Aside("To keep one and drop the others: bridge compare --keep SESSION --force")
+	r.screen.Aside("To keep one and drop the others: " + program + " compare --keep SESSION --force")
 	return err
 }

@@ -59,7 +59,7 @@ func (c *Console) showQuestionLocked() {
 
 func (c *Console) promptLocked() {
 	if c.inputEnded {
-		c.asideLocked("There is no input here; waiting for an answer from another client, such as: " + HowToAnswer(c.questions[0].PermissionRequest))
+		c.asideLocked("There is no input here; waiting for an answer from another client, such as: " + HowToAnswer(c.program, c.questions[0].PermissionRequest))
 		return
 	}
 	if !c.reading {

@@ -23,6 +23,7 @@ const maxRemark = 200
 // A Console writes the agent's answer to one stream and all else to another, so
 // that the answer can be piped.
 type Console struct {
+	program       string
 	answer, aside io.Writer
 	input         io.Reader
 	listen        sync.Once
@@ -41,10 +42,10 @@ type Console struct {
 }
 
 // New returns a console. It reads input only once there is something to approve.
-// With no input, it names the commands that answer.
-func New(input io.Reader, answer, aside io.Writer) *Console {
+// With no input, it names the commands that answer, which begin with program.
+func New(program string, input io.Reader, answer, aside io.Writer) *Console {
 	return &Console{
-		input: input, answer: answer, aside: aside, wanted: make(chan struct{}, 1), inputEnded: input == nil,
+		program: program, input: input, answer: answer, aside: aside, wanted: make(chan struct{}, 1), inputEnded: input == nil,
 		titles: map[string]string{}, answered: map[string]bool{},
 	}
 }

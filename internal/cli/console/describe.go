@@ -93,15 +93,15 @@ func WantsWords(q acp.PermissionRequest) bool {
 	return len(Fields(q)) > 0 && formOf(q).Kind != acp.FormPlan
 }
 
-// HowToAnswer names the commands that answer a request.
-func HowToAnswer(q acp.PermissionRequest) string {
-	yes := "bridge approve " + q.SessionID
+// HowToAnswer names the commands that answer a request. Each begins with program.
+func HowToAnswer(program string, q acp.PermissionRequest) string {
+	yes := program + " approve " + q.SessionID
 	if WantsWords(q) {
-		yes = "bridge answer " + q.SessionID + strings.Repeat(" TEXT", len(Fields(q)))
+		yes = program + " answer " + q.SessionID + strings.Repeat(" TEXT", len(Fields(q)))
 	} else if formOf(q).Kind == acp.FormPlan {
-		yes += ", bridge answer " + q.SessionID + " COMMENT"
+		yes += ", " + program + " answer " + q.SessionID + " COMMENT"
 	}
-	return yes + ", or bridge reject " + q.SessionID
+	return yes + ", or " + program + " reject " + q.SessionID
 }
 
 func prefixed(prefix string, text *string) (lines []string) {

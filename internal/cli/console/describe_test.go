@@ -29,7 +29,7 @@ func TestARequestShowsAllThatItsAnswerNeedsOnce(t *testing.T) {
 		q := acp.PermissionRequest{SessionID: "s"}
 		q.ToolCall.Title, q.ToolCall.RawInput, q.ToolCall.Content = c.title, []byte("{}"), acp.TextOutput("Paint it.")
 		q.ToolCall.Meta = withApproval(acp.Approval{Form: c.form})
-		if got, how := Describe(q), HowToAnswer(q); got != c.title+c.want || how != c.how {
+		if got, how := Describe(q), HowToAnswer("bridge --computer desk", q); got != c.title+c.want || how != strings.ReplaceAll(c.how, "bridge", "bridge --computer desk") {
 			t.Errorf("got:\n%s\n%s", got, how)
 		}
 	}
@@ -37,7 +37,7 @@ func TestARequestShowsAllThatItsAnswerNeedsOnce(t *testing.T) {
 
 func TestAReplayNamesAttachmentsAndShowsAnswers(t *testing.T) {
 	var screen strings.Builder
-	c := New(nil, &screen, &screen)
+	c := New("bridge", nil, &screen, &screen)
 	for _, u := range []acp.Update{
 		acp.Chunk{Speaker: acp.User, MessageID: "1", Content: acp.ContentBlock{Type: "resource", Resource: &acp.Resource{URI: "file:///a.pdf"}}},
 		acp.ToolCallUpdate{Meta: withApproval(acp.Approval{State: acp.ApprovalAnswered, Choice: &acp.PermissionOption{Name: "Reject"}})},

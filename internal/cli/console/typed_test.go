@@ -33,7 +33,7 @@ func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 
 	fmt.Fprint(keyboard, "y\nyes\n")
 	await("yes\r\n") // its echo
-	c := New(terminal, io.Discard, terminal)
+	c := New("bridge", terminal, io.Discard, terminal)
 	c.mu.Lock()
 	c.questions = []question{{request: &acp.Request{}, PermissionRequest: acp.PermissionRequest{Options: []acp.PermissionOption{
 		{ID: "1", Name: "Allow", Kind: acp.AllowOnce}, {ID: "2", Name: "Reject", Kind: acp.RejectOnce},
