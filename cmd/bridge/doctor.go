@@ -51,7 +51,7 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 				err = report.Print(cmd.OutOrStdout(), terminalWidth())
 			}
 			if err == nil && !healthy {
-				return exitCode(1)
+				return exitFailed
 			}
 			return err
 		},

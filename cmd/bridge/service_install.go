@@ -114,12 +114,12 @@ func installUnit(ctx context.Context, s *service.Service, dir datadir.Dir, unit 
 			_, _, err := restartServer(ctx, find, api.RestartServerParams{Command: unit.Command, Env: env})
 			return err
 		},
-		Exit: func() error { return makeWay(ctx, find, unit) },
+		Exit: func() error { return exitForSuccessor(ctx, find, unit) },
 	})
 }
 
-// makeWay has the server exit and leave its work, if the unit's command could take that over.
-func makeWay(ctx context.Context, find finder, unit service.Unit) error {
+// exitForSuccessor has the server exit and leave its work, if the unit's command could take that over.
+func exitForSuccessor(ctx context.Context, find finder, unit service.Unit) error {
 	running, err := find()
 	if err != nil {
 		return err

@@ -212,7 +212,7 @@ type SetModeParams struct {
 // SetOptionParams gives a setting a value.
 type SetOptionParams struct {
 	SessionRef
-	ConfigID string `json:"configId"` // mode, model, access or network
+	ConfigID string `json:"configId"` // mode, model, effort, access, network or plan
 	Value    string `json:"value"`
 }
 

@@ -1,4 +1,4 @@
-// Package text shortens text without splitting a character.
+// Package text shortens, cleans and formats text for people to read. It never splits a character.
 package text
 
 import (

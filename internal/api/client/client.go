@@ -31,7 +31,7 @@ import (
 const dialTimeout = 10 * time.Second
 
 var (
-	// ErrRefused is the one failure to connect that no later attempt can mend.
+	// ErrRefused is the one failure to connect that no later attempt can fix.
 	ErrRefused = errors.New("refused the token")
 	// errUnavailable is the answer of a server that is restarting or full, or of a proxy whose server is away.
 	errUnavailable = errors.New("is not available")

@@ -93,19 +93,19 @@ func (d *draft) prepare(ctx context.Context, m move) (touched, blocked []string,
 	for _, name := range written {
 		blocked = append(blocked, obstacles(root, name, accounted)...)
 	}
-	staged, err := d.strays(ctx, m, accounted)
+	staged, err := d.stagedEdits(ctx, m, accounted)
 	if blocked = append(blocked, staged...); err != nil || len(blocked) > 0 {
 		return touched, blocked, err
 	}
 	if err := d.stage(ctx, files); err != nil {
 		return nil, nil, err
 	}
-	blocked, err = d.strays(ctx, m, accounted)
+	blocked, err = d.stagedEdits(ctx, m, accounted)
 	return touched, blocked, err
 }
 
-// strays returns the touched paths at which the index is like neither end of a move.
-func (d *draft) strays(ctx context.Context, m move, touched map[string]bool) ([]string, error) {
+// stagedEdits returns the touched paths at which the index is like neither end of a move.
+func (d *draft) stagedEdits(ctx context.Context, m move, touched map[string]bool) ([]string, error) {
 	var differing [2][]string
 	for i, commit := range []string{m.from, m.to} {
 		out, err := d.git(ctx, "diff-index", "--cached", "--name-only", "-z", "--no-renames", commit, "--")

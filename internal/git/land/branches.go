@@ -24,7 +24,7 @@ type tip struct {
 // A base is the branch that a session's work goes into.
 type base struct {
 	local, fetched tip
-	remote         string // whence fetched comes
+	remote         string // the one that fetched is from
 	startedRemote  bool   // the session was started from the remote's branch, so local may be old or missing
 }
 

@@ -62,7 +62,7 @@ func refused(action string, err error) error {
 	if _, exited := errors.AsType[*gitrun.ExitError](err); !exited {
 		return err
 	}
-	said := complaint(err)
+	said := errorOutput(err)
 	switch {
 	case mentions(said, "tell me who you are", "empty ident", "auto-detection is disabled", "unable to auto-detect email"):
 		return reqerr.Invalidf("git does not know who you are; set user.name and user.email with git config --global")
@@ -73,8 +73,8 @@ func refused(action string, err error) error {
 	}
 }
 
-// complaint returns what a git that failed said.
-func complaint(err error) string {
+// errorOutput returns what a git that failed printed, or "" for any other error.
+func errorOutput(err error) string {
 	if exit, ok := errors.AsType[*gitrun.ExitError](err); ok {
 		return cmp.Or(quote(exit.Stderr), exit.Error())
 	}

@@ -138,7 +138,7 @@ func (w Work) Update(ctx context.Context, fetch bool) (api.GitStepResult, error)
 			if r.contains(ctx, commit, source.commit) {
 				continue
 			}
-			if commit, err = r.bringIn(ctx, commit, source, sources); err != nil {
+			if commit, err = r.mergeSource(ctx, commit, source, sources); err != nil {
 				return none, err
 			}
 			merged = append(merged, source.name)
@@ -168,8 +168,8 @@ func (r *repo) sources(ctx context.Context, fetched bool) ([]tip, error) {
 	return existing(r.fetched(ctx, r.pushRemote(r.branch), r.branch), b.fetched, b.local), nil
 }
 
-// bringIn returns a commit that has both ours and source, which is one of all.
-func (r *repo) bringIn(ctx context.Context, ours string, source tip, all []tip) (string, error) {
+// mergeSource returns a commit that has both ours and source, which is one of all.
+func (r *repo) mergeSource(ctx context.Context, ours string, source tip, all []tip) (string, error) {
 	if r.contains(ctx, source.commit, ours) {
 		return source.commit, nil
 	}

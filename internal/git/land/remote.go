@@ -75,7 +75,7 @@ func (r *repo) push(ctx context.Context, t tip) (none api.GitStepResult, _ error
 		return none, &Refusal{api.GitRefusal{Behind: true}, fmt.Sprintf("the push was rejected, since %s has commits on %s that are not here; %s", remote, t.name, next)}
 	case strings.Contains(out, "\t[remote rejected]"):
 		_, reason, _ := strings.Cut(out, "[remote rejected] ")
-		return none, reqerr.Invalidf("%s rejected the push to %s %s; if that branch is protected, open a pull request instead\n%s", remote, t.name, subject(reason), complaint(err))
+		return none, reqerr.Invalidf("%s rejected the push to %s %s; if that branch is protected, open a pull request instead\n%s", remote, t.name, subject(reason), errorOutput(err))
 	case err != nil:
 		return none, remoteError("push to", remote, err)
 	case strings.Contains(out, "\t[up to date]"):
@@ -163,7 +163,7 @@ func (r *repo) noRemote() error {
 
 // remoteError explains why a remote could not be used.
 func remoteError(action, remote string, err error) error {
-	switch said := complaint(err); {
+	switch said := errorOutput(err); {
 	case mentions(said, "terminal prompts disabled", "could not read username", "could not read password", "authentication failed", "credentials for"):
 		return reqerr.Invalidf("%s wants a name and password, and Bridge cannot ask for them; "+
 			"store valid ones in a git credential helper, as gh auth setup-git does. Git said:\n%s", remote, said)

@@ -83,7 +83,7 @@ func Open(ctx context.Context, config Config) (*Notifier, error) {
 	return n, nil
 }
 
-// Close drops what has not been sent, and waits until all is still.
+// Close drops what has not been sent, and waits for its goroutines to end.
 func (n *Notifier) Close() {
 	for _, stop := range n.unwatch {
 		stop()

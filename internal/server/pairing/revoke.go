@@ -45,7 +45,7 @@ func (d *Devices) Revoke(ctx context.Context, id string, issued bool, by acp.Act
 		}
 	}
 	err = d.remove(result.Revoked, by)
-	d.shutOut(ids) // even if that cannot be stored
+	d.endAccess(ids) // even if that cannot be stored
 	slog.Info("revoked devices", "ids", ids, "by", by.ID)
 	if err != nil {
 		return result, fmt.Errorf("the device is shut out only until Bridge restarts, so revoke it again: %w", err)
@@ -86,7 +86,7 @@ func (d *Devices) descendants(ctx context.Context, id string) (map[string]bool, 
 	return set, nil
 }
 
-func (d *Devices) shutOut(ids []string) {
+func (d *Devices) endAccess(ids []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for token, known := range d.byToken {

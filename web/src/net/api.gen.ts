@@ -2364,7 +2364,7 @@ export interface SetModeParams {
 /** SetOptionParams gives a setting a value. */
 export interface SetOptionParams {
   sessionId: string;
-  /** mode, model, access or network */
+  /** mode, model, effort, access, network or plan */
   configId: string;
   value: string;
 }
