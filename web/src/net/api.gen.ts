@@ -2347,7 +2347,7 @@ export interface SessionRef {
 export interface SessionSpent {
   sessionId: string;
   title?: string;
-  /** but for those read from a cache */
+  /** excluding those read from a cache */
   inputTokens: number;
   cachedTokens: number;
   outputTokens: number;
@@ -2424,7 +2424,7 @@ export interface Snapshot {
 
 /** Spending is what some work has used, as far as its agent reports that. */
 export interface Spending {
-  /** but for those read from a cache */
+  /** excluding those read from a cache */
   inputTokens: number;
   cachedTokens: number;
   outputTokens: number;
@@ -2437,7 +2437,7 @@ export interface Spent {
   /** YYYY-MM-DD, in the server's time zone */
   day: string;
   agent: string;
-  /** but for those read from a cache */
+  /** excluding those read from a cache */
   inputTokens: number;
   cachedTokens: number;
   outputTokens: number;
@@ -2696,7 +2696,7 @@ export interface Turn {
   prompt?: ContentBlock[];
   /** in place of Prompt */
   tool?: ToolRun;
-  /** it is one of Bridge's own slash commands, and no work of an agent's */
+  /** it is one of Bridge's own slash commands, which no agent runs */
   command?: boolean;
   stopReason?: StopReason;
   error?: string;
