@@ -212,7 +212,7 @@ func TestAnEditorGetsEachUpdateOnceWhereverItsConnectionBreaks(t *testing.T) {
 	id := b.dial().New(b.work).ID
 	p := b.behindProxy()
 	editor, reader := b.editor(), b.editor()
-	p.edit(func() { p.budget = 12 << 10 })
+	p.edit(func() { p.budget = 7 << 10 }) // of compressed bytes
 	p.outage().happen()
 
 	asked := allowAndCount(editor)

@@ -47,7 +47,7 @@ func TestAReloadPutsTheWholeConfigInForceOrNoneOfIt(t *testing.T) {
 	b.config[""] = strings.Replace(b.config[""], "typo", "second", 1)
 	b.writeConfig()
 	contains(t, b.succeeds("reload"), "Changed: workspaces, mode, assistant, notify, agents.second.")
-	contains(t, b.offered(), "["+other+"] second", "fake second")
+	contains(t, b.offered(), "["+other+"] second", "fake OpenCode Qwen Code second")
 	if seen := b.inTerminal("pwd; env"); !strings.HasPrefix(seen, other+"\n") || strings.Contains(seen, "key-canary") {
 		t.Errorf("a terminal has the old workspace, or the key:\n%s", seen)
 	}
