@@ -67,11 +67,11 @@ scenario("Back closes what lies over a session, and nothing that closes leaves a
   await behind(page, under + 1);
   await page.goBack();
   await gone(dialog(page, "Usage"));
-  await page.getByRole("navigation").getByRole("link", { name: "New session" }).click();
+  await page.getByRole("navigation").getByRole("link", { name: "New session", exact: true }).click();
   await button(page, "Start session").waitFor();
   await behind(page, 2);
   await button(await sidebar(page), "Usage").click();
-  await dialog(page, "Usage").locator(`a[href*="${id}"]`).click();
+  await dialog(page, "Usage").locator("a[href*=session]").first().click();
   await gone(page.locator("dialog"));
   await page.waitForURL(/session=/);
   await behind(page, 3);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import http from "node:http";
-import { base, button, desktopScenario, newCode, relay } from "./world.mjs";
+import { Relay } from "./relay.mjs";
+import { button, desktopScenario, newCode, relay } from "./world.mjs";
 
 const buildOf = (page) => page.locator("meta[name=build]").getAttribute("content");
 
@@ -28,17 +29,20 @@ async function otherBuild(serverUrl, build) {
 desktopScenario(
   "an upgrade reaches a page that is stored, with all that a session needs",
   async (page) => {
-    await page.goto(`${base}#pair=${await newCode()}`);
+    // An origin of its own, or the worker of the other tests' browser could find the other build.
+    const { serverUrl } = relay;
+    const link = await new Relay().start(serverUrl);
+    page.context().on("close", () => link.stop());
+    await page.goto(`http://127.0.0.1:${link.port}/#pair=${await newCode()}`);
     await button(page, "Start session").waitFor();
     await page.evaluate(() => navigator.serviceWorker.ready);
-    const { serverUrl } = relay;
     const server = await otherBuild(serverUrl.replace(/^ws/, "http"), await buildOf(page));
     try {
-      relay.serverUrl = `http://127.0.0.1:${server.address().port}`;
-      relay.cut();
-      relay.mend();
+      link.serverUrl = `http://127.0.0.1:${server.address().port}`;
+      link.cut();
+      link.mend();
       await page.getByText("This page has a new version.").waitFor();
-      relay.cut();
+      link.cut();
       await Promise.all([page.waitForEvent("load"), button(page, "Reload").click()]);
       assert.equal(await buildOf(page), "next");
       const stored = await page.evaluate(async () => {
@@ -47,9 +51,8 @@ desktopScenario(
       });
       assert.match(stored.join(), /assets\/highlight-/);
     } finally {
-      relay.serverUrl = serverUrl;
       server.close();
     }
   },
-  { stranger: true },
+  { stranger: true, otherOrigins: ["http://127.0.0.1:"] },
 );
