@@ -23,7 +23,7 @@ RACE_TEST := env GORACE=atexit_sleep_ms=0 $(TEST) -race $(UNWATCHED)
 # A test of e2e/ waits for a third of its time.
 PARALLEL := $$(($$(getconf _NPROCESSORS_ONLN) * 3 / 2))
 
-.PHONY: build run install uninstall dist quick test test-e2e test-rest system-packages browsers lint lint-go lint-page generate demo bench soak clean
+.PHONY: build run install uninstall dist quick test test-first test-second system-packages browsers lint lint-go lint-page generate demo bench soak clean
 
 build: $(if $(shell command -v npm),$(PAGE))
 	$(BUILD) -o "$(BIN)" ./cmd/bridge
@@ -51,18 +51,18 @@ quick: $(MODULES)
 
 # The two halves run side by side, so that one has the cores while the other waits.
 test: $(MODULES) $(PAGE) system-packages
-	$(MAKE) -j 2 test-e2e test-rest
+	$(MAKE) -j 2 test-first test-second
 
-test-e2e:
+test-first:
 	$(TEST) -parallel $(PARALLEL) ./e2e -skip '^TestWeb$$'
+	$(TEST) ./internal/git/...
+	$(TEST) -run 'Accuracy|Footprint' ./agents ./history
 
 # The race detector makes the tests that start many programs several times slower, so of those only the core runs under it.
-test-rest:
+test-second:
 	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
 	$(TEST) ./e2e -run '^TestWeb$$'
 	GOFLAGS="$$(go env GOFLAGS) $(UNWATCHED)" $(RACE_TEST) -parallel $(PARALLEL) ./e2e -run 'TestContractCancel|TestNoKill'
-	$(TEST) ./internal/git/...
-	$(TEST) -run 'Accuracy|Footprint' ./agents ./history
 
 system-packages:
 	scripts/need bwrap:bubblewrap socat:socat tmux:tmux curl:curl gh:gh git-lfs:git-lfs ssh-keygen:openssh-client
