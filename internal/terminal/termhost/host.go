@@ -77,12 +77,7 @@ func (t *terminal) handlers() wire.Handlers {
 		return api.Empty{}, t.typeByHand([]byte(keys.Data))
 	})
 	wire.Answer.Handle(h, t.answer)
-	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) {
-		if t.exited() { // its viewers leave one by one, and nothing would paint its last screen again
-			return 0, wire.ErrExited
-		}
-		return t.resize(size.Cols, size.Rows)
-	})
+	wire.Resize.Handle(h, func(_ context.Context, size wire.Size) (int64, error) { return t.resize(size.Cols, size.Rows) })
 	wire.Tag.Handle(h, func(_ context.Context, tags []string) (int64, error) {
 		return t.status.edit(func(info *wire.Info) { info.Tags = tags }), nil
 	})

@@ -139,6 +139,9 @@ func (t *terminal) typeKeys(keys []byte) error {
 
 // resize changes the size for the program and for every viewer.
 func (t *terminal) resize(cols, rows int) (revision int64, err error) {
+	if t.exited() { // its viewers leave one by one, and nothing would paint its last screen again
+		return 0, wire.ErrExited
+	}
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
 	if oldCols, oldRows := t.screen.Size(); cols != oldCols || rows != oldRows {
