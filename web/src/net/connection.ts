@@ -1,11 +1,12 @@
 import { effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
 import { listen, type Stop, stopAll } from "../browser/events.ts";
-import type { ClientMethods, InitializeParams, Notifications, ServerFeatures } from "./api.gen.ts";
+import type { ClientMethods, Notifications, ServerFeatures } from "./api.gen.ts";
 import { Attachments } from "./attachments.ts";
 import type { Credentials } from "./credentials.ts";
 import { answers } from "./health.ts";
 import { Disconnected, Peer } from "./peer.ts";
 import type { Method, Params, RequestId, Result } from "./protocol.ts";
+import { greeting, openSocket } from "./socket.ts";
 
 /** The pause before another attempt grows between these, so that a restart is barely seen. */
 const RETRY_MS = { first: 100, growth: 1.5, last: 5_000 };
@@ -16,11 +17,7 @@ const IDLE_MS = 10_000;
 /** How long an answer may take. It doubles while none comes, for a link that is slow to answer. */
 const TIMEOUT_MS = { first: 4_000, last: 64_000 };
 
-const INITIALIZE: InitializeParams = {
-  protocolVersion: 1,
-  clientInfo: { name: "bridge-web", version: "1" },
-  clientCapabilities: { _meta: { bridge: { presence: true, transfers: true, attachments: "reference" } } },
-};
+const INITIALIZE = greeting({ _meta: { bridge: { presence: true, transfers: true, attachments: "reference" } } });
 
 /** `online` means that Bridge has accepted this socket, and is not overdue. */
 export type Status = "connecting" | "online" | "reconnecting";
@@ -160,8 +157,7 @@ export class Connection {
     this.#closeSocket();
     const token = this.credentials.token.peek();
     if (!token) return;
-    const url = new URL("acp", this.credentials.address).href.replace(/^http/, "ws");
-    const socket = new WebSocket(url, ["acp.v1", `bearer.${token}`]);
+    const socket = openSocket(this.credentials.address, token);
     const peer = new Peer(socket, (method, params, id) => this.#dispatch(method, params, id));
     this.#peer = peer;
     this.#schedule(() => this.#timedOut(), this.#timeoutMs);

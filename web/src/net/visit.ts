@@ -1,6 +1,7 @@
 // A short connection, for a computer that is not paired yet, or no longer.
 import type { ServerFeatures } from "./api.gen.ts";
 import { Disconnected, Peer } from "./peer.ts";
+import { greeting, openSocket } from "./socket.ts";
 
 /** It allows for a poor link. */
 const VISIT_MS = 15_000;
@@ -15,18 +16,14 @@ export function visit<T>(
   token: string,
   work: (peer: Peer, features: Partial<ServerFeatures>) => Promise<T>,
 ): Promise<T> {
-  const socket = new WebSocket(new URL("acp", address).href.replace(/^http/, "ws"), ["acp.v1", `bearer.${token}`]);
+  const socket = openSocket(address, token);
   const peer = new Peer(socket, () => false);
   return new Promise<T>((resolve, reject) => {
     setTimeout(() => reject(new Disconnected()), VISIT_MS);
     socket.onclose = ({ code }) => reject(code === REVOKED ? new Revoked() : new Disconnected());
     socket.onopen = () =>
       peer
-        .call("initialize", {
-          protocolVersion: 1,
-          clientInfo: { name: "bridge-web", version: "1" },
-          clientCapabilities: {},
-        })
+        .call("initialize", greeting({}))
         .then(({ agentCapabilities }) => work(peer, agentCapabilities._meta.bridge))
         .then(resolve, reject);
   }).finally(() => peer.close());
