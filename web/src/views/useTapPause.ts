@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 
 /** The longest gap within a double tap, by the default of desktop systems. */
 export const DOUBLE_TAP_MS = 500;
@@ -8,11 +8,12 @@ export const DOUBLE_TAP_MS = 500;
  * after each call of the function, and that control must ignore presses while it is.
  */
 export function useTapPause(): [boolean, () => void] {
-  const [presses, setPresses] = useState(0);
-  useEffect(() => {
-    if (!presses) return;
-    const timer = setTimeout(() => setPresses(0), DOUBLE_TAP_MS);
-    return () => clearTimeout(timer);
-  }, [presses]);
-  return [presses > 0, () => setPresses((n) => n + 1)];
+  const [paused, setPaused] = useState(false);
+  const timer = useRef<number | undefined>(undefined);
+  const pause = () => {
+    clearTimeout(timer.current); // not in an effect, before which an earlier press's timer could end this pause
+    timer.current = window.setTimeout(() => setPaused(false), DOUBLE_TAP_MS);
+    setPaused(true);
+  };
+  return [paused, pause];
 }
