@@ -33,7 +33,8 @@ var gemini = sync.OnceValue(func() *Detector {
 			cursor: "●",
 			body:   regexp.MustCompile(`(?m)^ ?╭.*(?:\n ?│.*)*\z`),
 			cut:    regexp.MustCompile(`\.\.\. (?:(?:first|last) )?\d+ (?:lines? )?hidden`),
-			digits: regexp.MustCompile(`1\. Allow once`),
+			// It loses an Enter that it reads too soon after an arrow, even if it has drawn the move.
+			digits: regexp.MustCompile(`1\. (?:Allow once|Trust folder)|Enter to select`),
 			typed:  regexp.MustCompile(`^Enter a custom value|^Modify with external editor|^\[.\] `),
 		},
 		startup: when(

@@ -56,6 +56,10 @@ func TestAQuestionCarriesItsSubjectChoicesAndKeys(t *testing.T) {
 			"Which? {Question 1/1} [SQLite|One file and no server|⏎] [Postgres|Many writers|↓⏎]"},
 		{"boxes", Gemini(), "╭────╮\n│ ╭──╮ │\n│ │ ... 4 hidden (Ctrl+O) ... │ │\n│ │ a | b │ │\n│ ╰──╯ │\n│ Apply this change? │\n│   1. Allow once │\n│ ● 2. No │\n╰────╯",
 			"Apply this change? {... 4 hidden (Ctrl+O) ...\na | b} partial [Allow once||1] [No||2]"},
+		{"a question with choices", Gemini(), "╭────╮\n│ Which? │\n│ ● 1. Red │\n│   2. Blue │\n│ │\n│ Enter to select · Esc to cancel │\n╰────╯",
+			"Which? {} [Red||1] [Blue||2]"},
+		{"a digit that would be typed as text", Gemini(), "╭────╮\n│ Which? │\n│   1. Red │\n│ ● 2. Enter a custom value │\n│ │\n│ Enter to submit · Esc to cancel │\n╰────╯",
+			"Which? {} [Red||↑⏎] [Enter a custom value||]"},
 		{"a menu in an answer", Claude(), "● Do you want to proceed?\n  ❯ 1. Yes\n    2. No" + claudePrompt, "none"},
 		{"no choices", Claude(), " Press Enter to continue", "none"},
 	} {
