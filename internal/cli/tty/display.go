@@ -29,6 +29,7 @@ type display struct {
 	mirror *mirror // nil while the output passes through
 
 	alternate   bool
+	wrote       bool
 	wroteEscape bool
 }
 
@@ -130,6 +131,7 @@ func (d *display) showLastScreen() {
 
 func (d *display) write(data string) {
 	d.alternate = endsInAlternate(data, d.alternate)
+	d.wrote = true
 	d.wroteEscape = d.wroteEscape || !screen.IsPlain([]byte(data))
 	fmt.Fprint(d.out, data)
 }
@@ -153,7 +155,7 @@ func (d *display) restore(midway bool) {
 	if midway && d.wroteEscape && !d.alternate {
 		fmt.Fprint(d.out, "\x1b[999B") // below whatever it drew under its cursor
 	}
-	if midway {
+	if midway && d.wrote {
 		fmt.Fprint(d.out, "\r\n")
 	}
 }

@@ -1,8 +1,10 @@
 package tty
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,8 +19,11 @@ import (
 const (
 	// retryPause is the time between attempts to type into a program that is not reading.
 	retryPause = 50 * time.Millisecond
-	// typeAhead is how many keystrokes may wait while Bridge is away. It bounds piped input too.
-	typeAhead = 1024
+	// pipeAhead is how many reads of piped input may wait to be sent. The pipe then waits too.
+	pipeAhead = 1024
+	// typeAhead is how many bytes from a keyboard may wait, which is more than anyone pastes.
+	// A keyboard is never made to wait, since the next key may be the one that detaches.
+	typeAhead = 16 << 20
 	// flushTimeout is how long a detach waits for the keys that were typed before it.
 	flushTimeout = time.Second
 )
@@ -33,32 +38,25 @@ type remote struct {
 
 	ctx     context.Context
 	stop    context.CancelFunc
-	queue   chan func()
+	queue   *queue
 	working sync.WaitGroup
 	unsent  atomic.Int64 // bytes of keys in the queue
 
+	dropping bool // whether the last keys did not fit; belongs to the goroutine that sends
 	tookSize bool // belongs to the goroutine that works through the queue
 }
 
 func newRemote(ctx context.Context, s *Session, c *client.Client, id string) *remote {
-	r := &remote{session: s, client: c, ref: api.TerminalRef{TerminalID: id}, queue: make(chan func(), typeAhead)}
+	r := &remote{session: s, client: c, ref: api.TerminalRef{TerminalID: id}, queue: newQueue()}
 	r.ctx, r.stop = context.WithCancel(ctx)
-	r.working.Go(func() {
-		for work := range r.queue {
-			if r.ctx.Err() == nil {
-				work()
-			}
-		}
-	})
+	r.working.Go(func() { r.queue.run(r.ctx) })
 	return r
 }
-
-func (r *remote) enqueue(work func()) { r.queue <- work }
 
 // flush waits a moment for the queue to empty, and says so if keys are left in it.
 func (r *remote) flush() {
 	emptied := make(chan struct{})
-	r.enqueue(func() { close(emptied) })
+	r.queue.add(func() { close(emptied) })
 	select {
 	case <-emptied:
 	case <-time.After(flushTimeout):
@@ -71,7 +69,6 @@ func (r *remote) flush() {
 // close drops what is left in the queue.
 func (r *remote) close() {
 	r.stop()
-	close(r.queue)
 	r.working.Wait()
 }
 
@@ -102,16 +99,39 @@ func (r *remote) takeSize() {
 	}
 }
 
-// send queues keys to type.
+// send queues keys to type. Past [typeAhead] it drops them, and says so.
 func (r *remote) send(keys []byte) {
 	if len(keys) == 0 {
 		return
 	}
+	if r.unsent.Load() >= typeAhead {
+		if !r.dropping {
+			r.session.say(fmt.Sprintf("%d MiB of input are waiting for the program, so more is dropped; %s detaches", typeAhead>>20, DetachKey))
+		}
+		r.dropping = true
+		return
+	}
+	r.dropping = false
 	r.unsent.Add(int64(len(keys)))
-	r.enqueue(func() {
+	r.queue.add(func() {
 		r.input(keys)
 		r.unsent.Add(-int64(len(keys)))
 	})
+}
+
+// sendOrDetach sends the keys before any that detaches, and reports whether there is one.
+func (r *remote) sendOrDetach(keys []byte) bool {
+	var at []int
+	if bytes.ContainsAny(keys, "\x1b\x1d") { // the pattern is slow for a large paste
+		at = detach.FindIndex(keys)
+	}
+	if at == nil {
+		r.send(keys)
+		return false
+	}
+	r.send(keys[:at[0]])
+	r.flush()
+	return true
 }
 
 // input types keys. Whoever types takes the size.

@@ -41,6 +41,9 @@ func isTyping(keys []byte) bool { return len(reports.ReplaceAll(keys, nil)) > 0 
 // The keys that interrupt a program, and that end its input.
 const ctrlC, ctrlD = 3, 4
 
+// readSize is the most that is typed in one request.
+const readSize = 4096
+
 // cursorTimeout is how long the user's terminal has to say where its cursor is.
 const cursorTimeout = 300 * time.Millisecond
 
@@ -80,12 +83,7 @@ func (s *Session) Warn(warning string) {
 	}
 }
 
-func (s *Session) askForFreshScreen() {
-	select {
-	case s.stained <- struct{}{}:
-	default:
-	}
-}
+func (s *Session) askForFreshScreen() { notify(s.stained) }
 
 func (s *Session) say(remark string) {
 	s.mu.Lock()
@@ -219,45 +217,62 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 	}
 	remote := newRemote(ctx, s, c, id)
 	defer remote.close()
-	if err := remote.attach(fromStart); err != nil {
-		return id, nil, err
-	}
 	defer func() { s.restore(exit == nil) }()
-	remote.send(s.typed)
-	midLine := false
-	for keys := s.keys; ; {
+	exit, err = s.relay(remote, fromStart, signals)
+	return id, exit, err
+}
+
+// relay passes keys and signals on, until the program exits or the user detaches.
+// Nothing here waits for Bridge for more than a moment.
+func (s *Session) relay(remote *remote, fromStart bool, signals <-chan os.Signal) (*Exit, error) {
+	refused := make(chan error, 1)
+	remote.queue.add(func() {
+		if err := remote.attach(fromStart); err != nil {
+			remote.stop()
+			refused <- err
+		}
+	})
+	if remote.sendOrDetach(s.typed) {
+		return nil, nil
+	}
+	piped, midLine := !term.IsTerminal(int(s.in.Fd())), false
+	for inputEnded := false; ; {
+		keys := s.keys
+		if inputEnded || piped && remote.queue.len() >= pipeAhead {
+			keys = nil
+		}
 		select {
+		case <-remote.queue.taken: // there may be room again
+		case err := <-refused:
+			return nil, err
 		case how := <-s.exit:
-			return id, &how, nil
-		case <-c.Done():
+			return &how, nil
+		case <-remote.client.Done():
 			if len(s.exit) == 0 {
-				return id, nil, c.Err()
+				return nil, remote.client.Err()
 			}
 		case typed, open := <-keys:
-			if !open {
-				if keys, typed = nil, []byte{ctrlD}; midLine { // there it only ends the line
+			if inputEnded = !open; inputEnded {
+				if typed = []byte{ctrlD}; midLine { // there it only ends the line
 					typed = append(typed, ctrlD)
 				}
 			}
 			midLine = !bytes.HasSuffix(typed, []byte("\n"))
-			if at := detach.FindIndex(typed); at != nil {
-				remote.send(typed[:at[0]])
-				remote.flush()
-				return id, nil, nil
+			if remote.sendOrDetach(typed) {
+				return nil, nil
 			}
-			remote.send(typed)
 		case <-s.stained:
-			remote.enqueue(func() { _ = remote.attach(false) }) // if the terminal is gone, its last output says so
+			remote.queue.add(func() { _ = remote.attach(false) }) // if the terminal is gone, its last output says so
 		case signal := <-signals:
 			switch signal {
 			case syscall.SIGWINCH:
 				s.windowChanged()
-				remote.enqueue(remote.reportWindow)
+				remote.queue.add(remote.reportWindow)
 			case syscall.SIGINT:
 				remote.send([]byte{ctrlC})
 			default: // the window was closed, and the program goes on
 				remote.flush()
-				return id, nil, nil
+				return nil, nil
 			}
 		}
 	}
@@ -266,13 +281,12 @@ func (s *Session) Join(ctx context.Context, c *client.Client, fromStart bool, ch
 // readKeys lasts as long as the program does: a read of a terminal cannot be interrupted.
 func (s *Session) readKeys() {
 	defer close(s.keys)
-	for {
-		buffer := make([]byte, 4096)
+	for buffer := make([]byte, readSize); ; {
 		n, err := s.in.Read(buffer)
 		if err != nil {
 			return
 		}
-		s.keys <- buffer[:n]
+		s.keys <- bytes.Clone(buffer[:n])
 	}
 }
 
