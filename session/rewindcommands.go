@@ -18,8 +18,8 @@ const maxListed = 30
 // maxQuotedPrompt is more of a prompt than anyone copies from a chat; an export has all of it.
 const maxQuotedPrompt = 16 << 10
 
-// cutWord removes a word, in any letter case, and reports whether it was there.
-func cutWord(words []string, word string) (rest []string, found bool) {
+// removeWord removes a word, in any letter case, and reports whether it was there.
+func removeWord(words []string, word string) (rest []string, found bool) {
 	rest = slices.DeleteFunc(slices.Clone(words), func(w string) bool { return strings.EqualFold(w, word) })
 	return rest, len(rest) < len(words)
 }
@@ -28,9 +28,9 @@ func cutWord(words []string, word string) (rest []string, found bool) {
 // A rewind logs its own notice, to which the answer adds the prompt for a client with no other way to get it back.
 func (r *run) rewindCommand(args string) (string, error) {
 	s := r.owner.hub.Session(r.owner.id)
-	words, undo := cutWord(strings.Fields(args), "undo")
-	words, confirmed := cutWord(words, "yes")
-	words, keepFiles := cutWord(words, "keep-files")
+	words, undo := removeWord(strings.Fields(args), "undo")
+	words, confirmed := removeWord(words, "yes")
+	words, keepFiles := removeWord(words, "keep-files")
 	to, name := RewindTarget{KeepFiles: keepFiles}, strings.Join(words, " ")
 	switch {
 	case len(words) > 1:

@@ -21,7 +21,6 @@ import (
 )
 
 func doctorCommand(g *globals) *cobra.Command {
-	var asJSON bool
 	l := newLaunch()
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -37,7 +36,7 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // to remove the temporary files
 			defer stop()
-			if !asJSON && isTerminal(cmd.ErrOrStderr()) {
+			if !wantsJSON(cmd) && isTerminal(cmd.ErrOrStderr()) {
 				fmt.Fprint(cmd.ErrOrStderr(), "Trying each agent, which takes a few seconds.\n\n")
 			}
 			report, err := examine(ctx, g.dir(), l)
@@ -45,7 +44,7 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 				return err
 			}
 			healthy := report.Count(checkup.Failure) == 0
-			if asJSON {
+			if wantsJSON(cmd) {
 				err = printJSON(cmd.OutOrStdout(), map[string]any{"ok": healthy, "findings": report})
 			} else {
 				err = report.Print(cmd.OutOrStdout(), terminalWidth())
@@ -57,8 +56,7 @@ are the defaults. Nothing is changed; the chat model is sent one short request.`
 		},
 	}
 	l.addTo(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
 // terminalWidth returns 0 if the output is not a terminal.

@@ -13,7 +13,6 @@ import (
 
 func pairCommand(g *globals) *cobra.Command {
 	var app string
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "pair",
 		Short: "Pair a browser or an app",
@@ -26,13 +25,13 @@ who has one, and takes it back.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			out := cmd.OutOrStdout()
 			if cmd.Flags().Changed("app") {
-				return pairApp(cmd, g, app, asJSON)
+				return pairApp(cmd, g, app)
 			}
 			invitation, err := api.InviteDevice.Call(cmd.Context(), g, api.Empty{})
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(cmd) {
 				return printJSON(out, invitation)
 			}
 			printInvitation(out, invitation)
@@ -40,8 +39,7 @@ who has one, and takes it back.`,
 		},
 	}
 	cmd.Flags().StringVar(&app, "app", "", "issue a token for the ACP app `NAME`")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
 const howToReach = `Bridge listens on this computer only, so a phone cannot reach it. For that, start it with
@@ -56,13 +54,13 @@ func printInvitation(out io.Writer, i api.Invitation) {
 	fmt.Fprintf(out, "Scan that or open this, once, within %.0f minutes (the code is %s):\n\n  %s\n\n", pairing.CodeLife.Minutes(), i.Code, i.URL)
 }
 
-func pairApp(cmd *cobra.Command, g *globals, name string, asJSON bool) error {
+func pairApp(cmd *cobra.Command, g *globals, name string) error {
 	out := cmd.OutOrStdout()
 	device, err := api.AddDevice.Call(cmd.Context(), g, api.AddDeviceParams{Name: name})
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if wantsJSON(cmd) {
 		return printJSON(out, device)
 	}
 	fmt.Fprintf(out, "URL    %s\nToken  %s\n\nThe token is not shown again. If the app has no field for it, add ?token=TOKEN to the URL.\n"+

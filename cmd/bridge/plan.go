@@ -62,9 +62,9 @@ func (l launch) planFor(settings config.Config, key string) (p plan, err error) 
 		}
 	}
 	p.mode = cmp.Or(strings.ToLower(l.value("mode")), p.settings.Mode, p.agents[0].modes[0].Mode.ID)
-	access := cmp.Or(session.Access(p.settings.Access), session.Confined)
-	return p, errors.Join(err, l.blame("mode", among("mode", p.mode, slices.Sorted(maps.Keys(modes))...)),
-		l.blame("access", among("access", access, session.ReadOnly, session.Confined, session.Workspace, session.Full)))
+	access := cmp.Or(p.settings.Access, string(session.Confined))
+	return p, errors.Join(err, l.blame("mode", among("mode", p.mode, slices.Sorted(maps.Keys(modes)))),
+		l.blame("access", among("access", access, accessLevels)))
 }
 
 // blame adds to an error in a setting the line that it is from, unless it is from a flag.
@@ -75,7 +75,7 @@ func (l launch) blame(key string, err error) error {
 	return config.Locate(l.value("config"), config.In(key, err))
 }
 
-func among[T ~string](what string, value T, known ...T) error {
+func among(what, value string, known []string) error {
 	if slices.Contains(known, value) {
 		return nil
 	}

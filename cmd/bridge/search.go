@@ -17,7 +17,6 @@ import (
 
 func searchCommand(g *globals) *cobra.Command {
 	var (
-		asJSON  bool
 		session string
 		limit   int
 	)
@@ -38,7 +37,7 @@ also finds those that begin with it, unless it is in double quotes.`,
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(cmd) {
 				return printJSON(cmd.OutOrStdout(), result.Hits)
 			}
 			printHits(cmd.OutOrStdout(), result.Hits, limit)
@@ -47,8 +46,7 @@ also finds those that begin with it, unless it is in double quotes.`,
 	}
 	cmd.Flags().StringVar(&session, "session", "", "search only the session `ID`")
 	cmd.Flags().IntVar(&limit, "limit", 20, "show at most `N` hits")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
 func printHits(out io.Writer, hits []history.Hit, limit int) {

@@ -59,8 +59,7 @@ func uninstallService(ctx context.Context, out io.Writer, s *service.Service, di
 }
 
 func serviceStatusCommand(g *globals) *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "status",
 		Short: "Say whether the service runs; the exit status is 3 if not",
 		Args:  cobra.NoArgs,
@@ -69,7 +68,7 @@ func serviceStatusCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if wantsJSON(cmd) {
 				err = printJSON(cmd.OutOrStdout(), status)
 			} else {
 				_, err = fmt.Fprint(cmd.OutOrStdout(), status)
@@ -79,9 +78,7 @@ func serviceStatusCommand(g *globals) *cobra.Command {
 			}
 			return err
 		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	})
 }
 
 type serviceStatus struct {

@@ -20,7 +20,6 @@ const defaultUsageDays = 7
 
 func usageCommand(g *globals) *cobra.Command {
 	var params api.UsageParams
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "usage [flags] [ID]",
 		Short: "Show what is left of the agents' limits, and tokens and cost by day and session",
@@ -35,7 +34,7 @@ func usageCommand(g *globals) *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case wantsJSON(cmd):
 				return printJSON(cmd.OutOrStdout(), used)
 			case len(args) > 0:
 				used.Sessions = nil // it would repeat the total
@@ -44,8 +43,7 @@ func usageCommand(g *globals) *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&params.Days, "days", defaultUsageDays, "count the last `N` days; 0, the default with an ID, counts all")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
 func printUsage(out io.Writer, used history.UsageReport) error {

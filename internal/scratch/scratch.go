@@ -104,15 +104,20 @@ func (d *Dir) Remove() {
 	RemoveAll(d.Path)
 }
 
-// RemoveAll deletes a directory that tools have worked in, and logs a failure.
+// RemoveAll is [ForceRemove] for a temporary directory, where a failure is only logged.
 func RemoveAll(path string) {
-	if os.RemoveAll(path) == nil {
-		return
-	}
-	makeWritable(path)
-	if err := os.RemoveAll(path); err != nil {
+	if err := ForceRemove(path); err != nil {
 		slog.Warn("cannot remove a temporary directory", "err", err)
 	}
+}
+
+// ForceRemove deletes a directory that tools have worked in, even if they left parts of it read-only.
+func ForceRemove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	makeWritable(path)
+	return os.RemoveAll(path)
 }
 
 // makeWritable unlocks the read-only directories that tools such as Go leave. It follows no link.

@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"acpbridge/history"
 	"acpbridge/internal/git/gitrun"
 	"acpbridge/internal/reqerr"
+	"acpbridge/internal/scratch"
 	"acpbridge/internal/workspace"
 )
 
@@ -77,11 +76,7 @@ func checkUnlocked(ctx context.Context, repo *gitrun.Repo, root string) error {
 // deleteDir deletes what there is of a worktree: its directory, and git's record of it.
 func deleteDir(ctx context.Context, repo *gitrun.Repo, root string) error {
 	_ = os.Remove(filepath.Join(root, ".git")) // first, so that what a kill leaves is not taken for a worktree with changes
-	err := os.RemoveAll(root)
-	if errors.Is(err, fs.ErrPermission) { // as in Go's module cache
-		err = errors.Join(makeWritable(root), os.RemoveAll(root))
-	}
-	if err != nil {
+	if err := scratch.ForceRemove(root); err != nil {
 		return fmt.Errorf("remove the worktree: %w", err)
 	}
 	known, err := findRecord(ctx, repo, root)
@@ -89,15 +84,6 @@ func deleteDir(ctx context.Context, repo *gitrun.Repo, root string) error {
 		_, err = repo.Git(ctx, "worktree", "remove", "--force", "--force", "--", root)
 	}
 	return err
-}
-
-func makeWritable(root string) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			err = os.Chmod(path, 0o700)
-		}
-		return err
-	})
 }
 
 func deleteBranch(ctx context.Context, repo *gitrun.Repo, name string) error {
