@@ -4,11 +4,18 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 )
+
+// suggestion matches the start of a command in a message.
+var suggestion = regexp.MustCompile(`[" ]bridge \S+`)
 
 // invite returns a new pairing link, and its code.
 func (b *bridge) invite() (link, code string) {
@@ -29,7 +36,7 @@ func TestTheCommandLineNamesASavedComputer(t *testing.T) {
 	_, code := desk.invite()
 	contains(t, here.succeeds("computers", "add", "--name", "Desk", desk.httpURL(), code), "Saved as desk.")
 	link, _ = desk.invite()
-	here.fails([]string{"computers", "add", strings.Replace(link, "127.0.0.1", "localhost", 1)}, `already saved as "desk"`)
+	contains(t, here.succeeds("computers", "add", strings.Replace(link, "127.0.0.1", "localhost", 1)), "desk has moved", "to http://localhost", "Saved as desk.")
 	if saved, devices := here.succeeds("computers"), desk.succeeds("devices"); strings.Count(saved, "connected") != 1 || strings.Count(devices, "bridge on ") != 1 {
 		t.Errorf("after pairing three times:\n%s\n%s", saved, devices)
 	}
@@ -38,6 +45,12 @@ func TestTheCommandLineNamesASavedComputer(t *testing.T) {
 		t.Errorf("the token's file has mode %v", info.Mode())
 	}
 
+	for _, args := range []string{"sessions", "status", "worktree", "import", "ask", "approve", "attach", "steer", "fork", "rewind", "git diff"} {
+		stdout, stderr, _ := here.run(strings.Fields("--computer desk " + args)...)
+		if hints := suggestion.FindAllString(stdout+stderr, -1); len(hints) == 0 || slices.ContainsFunc(hints, func(h string) bool { return !strings.HasSuffix(h, "--computer") }) {
+			t.Errorf("%s suggests a command for another computer, or none: %s%s", args, stdout, stderr)
+		}
+	}
 	_, said, _ := here.run("ask", "--computer", "desk", "--mode", "fake", "Hello")
 	contains(t, said, "Working in "+desk.work+" on desk", "bridge --computer desk ask --session")
 	here.succeeds("--computer", "desk", "ask", "--mode", "fake", "--cwd", desk.work+"/shop", "In the shop")
@@ -51,6 +64,16 @@ func TestTheCommandLineNamesASavedComputer(t *testing.T) {
 	here.env = append(here.env, "BRIDGE_COMPUTER=desk", "ONLY_HERE=secret")
 	contains(t, here.succeeds("run", "sh", "-c", `echo "$PWD [$ONLY_HERE]"`), desk.work+" []")
 	here.fails([]string{"stop"}, "BRIDGE_COMPUTER")
+	here.fails([]string{"tail"}, "bridge --computer desk sessions")
+
+	desk.shell(desk.work, firstCommit)
+	here.succeeds("ask", "--mode", "fake", "--cwd", desk.work, "--worktree", "Apart")
+	tree := desk.worktrees()[0].Cwd
+	contains(t, here.succeeds("run", "--cwd", tree, "pwd"), tree)
+	here.succeeds("ask", "--mode", "fake", "--cwd", tree, "In the same worktree")
+	here.fails([]string{"run", "--cwd", "~/else", "pwd"}, desk.home+"/else is outside")
+	here.fails([]string{"ask", "--mode", "fake", "--cwd", "~/else", "Hello"}, desk.home+"/else is outside")
+
 	here.succeeds("computers", "rename", "desk", "office")
 	contains(t, here.succeeds("computers", "remove", "office"), "its token is revoked")
 	contains(t, desk.succeeds("devices"), "No devices")
@@ -64,6 +87,36 @@ func TestTheCommandLineNamesASavedComputer(t *testing.T) {
 	desk.stop()
 	contains(t, here.succeeds("computers"), "unreachable")
 	contains(t, here.succeeds("computers", "remove", "desk"), "bridge devices revoke "+saved.DeviceID)
+}
+
+func TestAnotherBridgeAtASavedAddressGetsNoTokenAndNoName(t *testing.T) {
+	here := setUp(t)
+	desk, other := newWorld(t).onlyFake().start(), newWorld(t).onlyFake().start()
+	var far atomic.Pointer[bridge]
+	far.Store(desk)
+	tunnel := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		to, _ := url.Parse(far.Load().httpURL())
+		r.SetURL(to)
+	}})
+	defer tunnel.Close()
+	_, code := desk.invite()
+	here.succeeds("computers", "add", "--name", "desk", tunnel.URL, code)
+
+	far.Store(other)
+	here.fails([]string{"--computer", "desk", "sessions"}, "another server answers", "was not sent")
+	contains(t, here.succeeds("computers"), "address taken")
+	_, code = other.invite()
+	here.fails([]string{"computers", "add", "--name", "desk", tunnel.URL, code}, `another computer is saved as "desk"`)
+	var added struct{ Name string }
+	must(t, json.Unmarshal([]byte(here.succeeds("computers", "add", "--json", tunnel.URL, code)), &added))
+	here.succeeds("--computer", added.Name, "sessions")
+
+	far.Store(desk)
+	here.succeeds("--computer", "desk", "sessions")
+	contains(t, here.succeeds("computers", "remove", added.Name), "was not revoked", "another server answers")
+	if logs := desk.output.String() + other.output.String(); strings.Contains(logs, "the token is wrong") {
+		t.Errorf("a token went to a server that did not issue it:\n%s", logs)
+	}
 }
 
 // Codex's sandbox has no rule for a path that is missing when it starts.

@@ -66,14 +66,14 @@ func answerCommand(g *globals) *cobra.Command {
 "" skips one that is optional, and "-" is read from standard input, as a secret should be.
 For a proposed plan, TEXT says what should change, and the agent keeps planning.`
 	cmd.Example = `  bridge answer ID Blue "Only the gate"`
-	cmd.Args = idAndText
+	cmd.Args = g.idAndText
 	return cmd
 }
 
 // idAndText requires the id of a session, and some text after it.
-func idAndText(cmd *cobra.Command, args []string) error {
+func (g *globals) idAndText(cmd *cobra.Command, args []string) error {
 	if len(args) < 2 {
-		return fmt.Errorf("%s needs the id of a session, and then some text; \"bridge sessions\" lists them", cmd.Name())
+		return fmt.Errorf("%s needs the id of a session, and then some text; \"%s sessions\" lists them", cmd.Name(), g.program())
 	}
 	return nil
 }
@@ -85,7 +85,7 @@ type responder func(ctx context.Context, s followed, r follow.Request, args []st
 func requestCommand(g *globals, use, short string, respond responder) *cobra.Command {
 	var only string
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: oneID("session", "sessions"),
+		Use: use, Short: short, Args: g.oneID("session", "sessions"),
 		Long: short + `. If several requests wait, it answers the oldest.
 "bridge tail ID" shows the request first. With none, the exit status is 1.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -100,7 +100,7 @@ func requestCommand(g *globals, use, short string, respond responder) *cobra.Com
 			}
 			r := open[0]
 			if cmd.Flags().Changed("approval") {
-				if r, err = findRequest(open, only); err != nil {
+				if r, err = s.findRequest(open, only); err != nil {
 					return err
 				}
 			}
@@ -122,7 +122,7 @@ func requestCommand(g *globals, use, short string, respond responder) *cobra.Com
 	return withJSON(cmd)
 }
 
-func findRequest(open []follow.Request, prefix string) (follow.Request, error) {
+func (s followed) findRequest(open []follow.Request, prefix string) (follow.Request, error) {
 	var all []candidate
 	for _, r := range open {
 		all = append(all, candidate{r.ID, r.ToolCall.Title})
@@ -134,7 +134,7 @@ func findRequest(open []follow.Request, prefix string) (follow.Request, error) {
 	if i := slices.IndexFunc(open, func(r follow.Request) bool { return r.ID == id }); i >= 0 {
 		return open[i], nil
 	}
-	return follow.Request{}, fmt.Errorf("the approval %q is not open; \"bridge tail\" shows what is", id)
+	return follow.Request{}, fmt.Errorf("the approval %q is not open; \"%s tail %s\" shows what is", id, s.program, s.id)
 }
 
 // optionOfKind returns the id of a request's first option of a kind, or "".

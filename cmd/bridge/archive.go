@@ -21,7 +21,7 @@ func archiveCommand(g *globals) *cobra.Command {
 		Short: "Take a session out of the list, or bring it back",
 		Long: `Take an idle session out of the list. It can still be opened, searched and exported, and
 "bridge sessions --archived" lists it. --undo brings it back, and so does its next turn.`,
-		Args: oneID("session", "sessions"),
+		Args: g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.force && !o.worktree {
 				return errors.New("--force applies only with --worktree")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -45,7 +46,7 @@ normally, 130 if it was cancelled, 124 if time ran out, else 1.`,
   id=$(bridge ask --detach --cwd ~/src/app --worktree "Update the dependencies")`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 && !f.stdin {
-				return errors.New(`ask needs a prompt, as in: bridge ask "Why does the build fail?"`)
+				return fmt.Errorf(`ask needs a prompt, as in: %s ask "Why does the build fail?"`, g.program())
 			}
 			return nil
 		},
@@ -110,7 +111,7 @@ func (f *askFlags) run(cmd *cobra.Command, g *globals, args []string) error {
 		_, err := api.Prompt.Call(ctx, c, textPrompt(id, "/answer "+words))
 		return err
 	})
-	if err = runTurn(ctx, c, params); isRefusal(err) && f.id == "" {
+	if err = g.runTurn(ctx, c, params); isRefusal(err) && f.id == "" {
 		return errors.Join(err, f.discard(ctx, c, id))
 	}
 	if screen.Aside(""); f.id == "" {

@@ -54,17 +54,21 @@ func (f *sessionFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-// locate settles the directory of a new session on a saved computer.
+// locate settles the directory of a new session.
 func (f *sessionFlags) locate(ctx context.Context, g *globals, c api.Caller, screen *console.Console) (err error) {
-	typed := f.dir
 	switch {
 	case f.id != "":
 	case f.inWorktree:
-		f.dir, err = g.repositoryDir(ctx, c, typed)
+		f.dir, err = g.repositoryDir(f.dir)
+	case f.dir != "" || g.savedComputer() == "":
+		f.dir, err = g.workDir(f.dir)
 	default:
-		if f.dir, err = g.workDir(ctx, c, typed); typed == "" && f.dir != "" {
-			screen.Aside(fmt.Sprintf("Working in %s on %s. To name a directory there, use --cwd.", f.dir, g.savedComputer()))
+		first, err := api.ListDirectories.Call(ctx, c, api.ListDirectoriesParams{})
+		if err != nil {
+			return err
 		}
+		f.dir = first.Path
+		screen.Aside(fmt.Sprintf("Working in %s on %s. To name a directory there, use --cwd.", f.dir, g.savedComputer()))
 	}
 	return err
 }
@@ -137,9 +141,9 @@ func (f *sessionFlags) create(ctx context.Context, c *client.Client, screen *con
 	return id, err
 }
 
-// sessionDir returns dir, or else the current directory, as session/new takes it.
+// sessionDir returns a directory from [globals.workDir], or else the current directory, as session/new takes it.
 func sessionDir(dir string) string {
-	if dir = absolute(cmp.Or(dir, ".")); dir == "/" {
+	if dir = cmp.Or(dir, absolute(".")); dir == "/" {
 		return "/." // the server reads a bare "/" as the first workspace
 	}
 	return dir

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -20,10 +21,8 @@ const (
 	lastGrace = 500 * time.Millisecond
 )
 
-var errEndUnknown = errors.New(`stopped waiting for the turn to end; "bridge sessions" shows whether it has`)
-
 // runTurn runs one turn, and returns its [exitCode]. A signal or the end of ctx cancels the turn.
-func runTurn(ctx context.Context, c *client.Client, params api.PromptParams) error {
+func (g *globals) runTurn(ctx context.Context, c *client.Client, params api.PromptParams) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM) // to the end, since timeout(1) sends its signal twice
 	defer signal.Stop(signals)
@@ -49,7 +48,7 @@ func runTurn(ctx context.Context, c *client.Client, params api.PromptParams) err
 			}
 			return err
 		case <-giveUp:
-			return errors.Join(cause, errEndUnknown)
+			return errors.Join(cause, fmt.Errorf(`stopped waiting for the turn to end; "%s sessions" shows whether it has`, g.program()))
 		case <-timeout:
 			cause = context.Cause(ctx)
 			cancelOwnTurn()

@@ -13,7 +13,7 @@ func attachCommand(g *globals) *cobra.Command {
 		Short: "Return to a terminal",
 		Long: `Show one of Bridge's terminals here. It takes this window's size once you type, and
 ` + tty.DetachKey + ` detaches again. Of one whose program has exited, this prints the last screen.`,
-		Args: oneID("terminal", "status"),
+		Args: g.oneID("terminal", "status"),
 
 		Annotations: terminalID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {

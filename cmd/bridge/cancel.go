@@ -22,7 +22,7 @@ func cancelCommand(g *globals) *cobra.Command {
 		Short: "Cancel a session's turn, its queue and its background work",
 		Long: `Cancel the running turn, those queued behind it and any background work, and return
 once they have ended. It also succeeds if nothing was running.`,
-		Args: oneID("session", "sessions"),
+		Args: g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			work, err := cancelAndWait(cmd.Context(), g, args[0])
 			if err != nil {

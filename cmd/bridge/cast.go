@@ -16,7 +16,7 @@ func castCommand(g *globals) *cobra.Command {
 its state was read wrongly, "bridge detect" on that file names the rule that decided.
 The file holds whatever the terminal showed, so look before you share it.`,
 		Example: "  bridge cast ID > wrong.cast && bridge detect wrong.cast",
-		Args:    oneID("terminal", "status"),
+		Args:    g.oneID("terminal", "status"),
 
 		Annotations: terminalID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,7 +19,7 @@ func closeCommand(g *globals) *cobra.Command {
 program has exited stays in "bridge status", and "bridge attach" shows its last screen.`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if !exited {
-				return oneID("terminal", "status")(cmd, args)
+				return g.oneID("terminal", "status")(cmd, args)
 			} else if len(args) > 0 {
 				return errors.New("give an id or --exited, not both")
 			}

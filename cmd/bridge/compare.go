@@ -65,7 +65,7 @@ needs --force if they are still running or hold work, which is lost.`,
 				return err
 			}
 			defer c.Close()
-			if dir, err = g.repositoryDir(cmd.Context(), c, dir); err != nil {
+			if dir, err = g.repositoryDir(dir); err != nil {
 				return err
 			}
 			entries, err := startCompared(cmd.Context(), c, modes, dir, base, prompt)
@@ -73,7 +73,7 @@ needs --force if they are still running or hold work, which is lost.`,
 				return err
 			}
 			results.Start(entries)
-			err = runCompared(cmd.Context(), c, results, entries, prompt)
+			err = g.runCompared(cmd.Context(), c, results, entries, prompt)
 			if wantsJSON(cmd) {
 				outcomes, statusErr := results.Outcomes(cmd.Context(), c)
 				return errors.Join(err, statusErr, printResult(cmd, outcomes, ""))
@@ -111,13 +111,13 @@ func startCompared(ctx context.Context, c *client.Client, modes []string, dir, b
 	return entries, nil
 }
 
-// runCompared runs the turns side by side. It fails as [runTurn] does if any of them has.
-func runCompared(ctx context.Context, c *client.Client, results *compare.Results, entries []compare.Entry, prompt string) error {
+// runCompared runs the turns side by side. It fails as [globals.runTurn] does if any of them has.
+func (g *globals) runCompared(ctx context.Context, c *client.Client, results *compare.Results, entries []compare.Entry, prompt string) error {
 	errs := make([]error, len(entries))
 	var running sync.WaitGroup
 	for i, e := range entries {
 		running.Go(func() {
-			errs[i] = runTurn(ctx, c, textPrompt(e.SessionID, prompt))
+			errs[i] = g.runTurn(ctx, c, textPrompt(e.SessionID, prompt))
 			results.Finish(e.SessionID)
 		})
 	}
@@ -138,7 +138,7 @@ func keepCompared(ctx context.Context, g *globals, out io.Writer, id string, for
 	tags := kept.Tags
 	at := slices.IndexFunc(tags, func(tag string) bool { return strings.HasPrefix(tag, compareTag) })
 	if at < 0 || kept.Worktree == nil {
-		return nil, fmt.Errorf("%q is not a session of a comparison; \"bridge sessions\" shows those with a tag %sXXXX", id, compareTag)
+		return nil, fmt.Errorf("%q is not a session of a comparison; \"%s sessions\" shows those with a tag %sXXXX", id, g.program(), compareTag)
 	}
 	dropped := []string{}
 	for _, s := range sessions {

@@ -71,6 +71,8 @@ func probeComputers(ctx context.Context, saved []computers.Computer) []listedCom
 				all[i].State, all[i].Version = "connected", text.Line(version, maxVersion)
 			case errors.Is(err, client.ErrRefused):
 				all[i].State = "revoked"
+			case errors.Is(err, computers.ErrAddressTaken):
+				all[i].State = "address taken"
 			default:
 				all[i].State = "unreachable"
 			}
@@ -95,14 +97,18 @@ func addComputerCommand() *cobra.Command {
 				return err
 			}
 			here, _ := os.Hostname() // it is only a label
-			c, err := computers.Default().Add(cmd.Context(), invitation, name, "bridge on "+cmp.Or(here, "another computer"))
+			c, previous, err := computers.Default().Add(cmd.Context(), invitation, name, "bridge on "+cmp.Or(here, "another computer"))
 			if err != nil {
 				return err
 			}
 			if host := invitation.Page.Hostname(); invitation.Page.Scheme == "http" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 				fmt.Fprintln(cmd.ErrOrStderr(), "bridge: this address has no TLS, so unless the network is encrypted, others on it can read the token")
 			}
-			return printResult(cmd, listed(c), fmt.Sprintf("Saved as %s. To use it: bridge --computer %[1]s sessions", c.Name))
+			words := fmt.Sprintf("Saved as %s. To use it: bridge --computer %[1]s sessions", c.Name)
+			if previous.Name != "" && previous.URL != c.URL {
+				words = fmt.Sprintf("%s has moved from %s to %s\n%s", previous.Name, previous.URL, c.URL, words)
+			}
+			return printResult(cmd, listed(c), words)
 		},
 	}
 	cmd.Flags().StringVar(&name, "name", "", "save it as `NAME` (default: its host name)")
@@ -145,6 +151,9 @@ func removeComputerCommand() *cobra.Command {
 				return err
 			}
 			words, failure := "Removed, and its token is revoked.", c.Revoke(cmd.Context())
+			if errors.Is(failure, computers.ErrAddressTaken) {
+				failure = fmt.Errorf("%w at %s", computers.ErrAddressTaken, c.URL) // without the advice to pair again
+			}
 			if failure != nil {
 				words = fmt.Sprintf("Removed, but its token was not revoked: %v\nTo do that, run there: bridge devices revoke %s", failure, c.DeviceID)
 			}

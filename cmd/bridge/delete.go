@@ -20,7 +20,7 @@ func deleteCommand(g *globals) *cobra.Command {
 		Short: "Stop a session and delete it for good",
 		Long: `Stop all that a session runs, and delete its history. This cannot be undone; "bridge
 archive" can. Its worktree stays unless you ask, and on a terminal you are asked.`,
-		Args: oneID("session", "sessions"),
+		Args: g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if force && !withWorktree {
 				return errors.New("--force applies only with --worktree")

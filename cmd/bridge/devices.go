@@ -7,14 +7,12 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"acpbridge/internal/api"
-
-	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
+
+	"acpbridge/internal/api"
 )
 
 func devicesCommand(g *globals) *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "devices",
 		Short: "List the paired devices, or revoke one",
@@ -25,18 +23,17 @@ func devicesCommand(g *globals) *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case wantsJSON(cmd):
 				return printJSON(out, list.Devices)
 			case len(list.Devices) == 0:
-				_, err := fmt.Fprintln(out, "No devices yet. Pair one with: bridge pair")
+				_, err := fmt.Fprintln(out, "No devices yet. Pair one with:", g.program(), "pair")
 				return err
 			}
 			return printDevices(out, list.Devices)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.AddCommand(revokeCommand(g), deviceLogCommand(g))
-	return cmd
+	return withJSON(cmd)
 }
 
 func revokeCommand(g *globals) *cobra.Command {
@@ -44,7 +41,7 @@ func revokeCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "revoke ID",
 		Short: "Take a device's token back, and close its connections",
-		Args:  oneID("device", "devices"),
+		Args:  g.oneID("device", "devices"),
 
 		Annotations: deviceID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -63,14 +60,7 @@ func revokeCommand(g *globals) *cobra.Command {
 			case len(result.Remaining) == 0:
 				return nil
 			}
-			again := []string{"bridge", "devices", "revoke", args[0], "--issued"}
-			if g.dataDir != "" {
-				again = append(again, "--data-dir", g.dataDir)
-			}
-			if g.computer != "" {
-				again = append(again, "--computer", g.savedComputer())
-			}
-			fmt.Fprintf(out, "Revoked. The devices below come from it, and still have access. To revoke them too: %s\n\n", shellquote.Join(again...))
+			fmt.Fprintf(out, "Revoked. The devices below come from it, and still have access. To revoke them too: %s devices revoke %s --issued\n\n", g.program(), args[0])
 			return printDevices(out, result.Remaining)
 		},
 	}

@@ -11,8 +11,7 @@ import (
 )
 
 func deviceLogCommand(g *globals) *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return withJSON(&cobra.Command{
 		Use:   "log",
 		Short: "Show who paired and revoked each device, and when",
 		Args:  cobra.NoArgs,
@@ -27,19 +26,17 @@ func deviceLogCommand(g *globals) *cobra.Command {
 					break
 				}
 			}
-			if asJSON {
+			if wantsJSON(cmd) {
 				return printJSON(cmd.OutOrStdout(), events)
 			}
-			return printDeviceLog(cmd.OutOrStdout(), events)
+			return printDeviceLog(cmd.OutOrStdout(), g.program(), events)
 		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	})
 }
 
-func printDeviceLog(out io.Writer, events []api.DeviceEvent) error {
+func printDeviceLog(out io.Writer, program string, events []api.DeviceEvent) error {
 	if len(events) == 0 {
-		_, err := fmt.Fprintln(out, "No device has been paired. Pair one with: bridge pair")
+		_, err := fmt.Fprintln(out, "No device has been paired. Pair one with:", program, "pair")
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

@@ -24,7 +24,7 @@ func (c *gitCommands) diff() *cobra.Command {
 one turn. With paths, which start at that directory, show the lines: "." shows them all.`,
 		Example: `  bridge git diff ID --turn last
   bridge git diff ID --branch .`,
-		Args: idAndPaths, Annotations: paneID.annotation(),
+		Args: c.idAndPaths, Annotations: paneID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if branch || cmd.Flags().Changed("base") {
 				params.Scope = api.ScopeBranch

@@ -19,7 +19,7 @@ func exportCommand(g *globals) *cobra.Command {
 		Long: `Print a session. Markdown has the messages, and each tool call with its arguments,
 outcome and diffs. JSON has every stored update, unabridged.`,
 		Example: "  bridge export ID --json > session.json",
-		Args:    oneID("session", "sessions"),
+		Args:    g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var writeErr error
 			c, err := g.connect(cmd.Context(), func(r *acp.Request) {

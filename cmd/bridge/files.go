@@ -20,7 +20,7 @@ func filesCommand(g *globals) *cobra.Command {
 		Short: "List, find or print a session's files",
 		Long: `List a directory or print a file, at or below a session's or terminal's directory.
 Text is printed as UTF-8 with LF line ends. Nothing outside the directory is reachable.`,
-		Args: cobra.MatchAll(idAndPaths, cobra.MaximumNArgs(2)), Annotations: paneID.annotation(),
+		Args: cobra.MatchAll(g.idAndPaths, cobra.MaximumNArgs(2)), Annotations: paneID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			finding := cmd.Flags().Changed("find")
 			if finding && len(args) > 1 {
@@ -42,8 +42,8 @@ Text is printed as UTF-8 with LF line ends. Nothing outside the directory is rea
 }
 
 // idAndPaths requires the id of a session or a terminal, before any paths.
-func idAndPaths(cmd *cobra.Command, args []string) error {
-	return oneID("session or terminal", "status")(cmd, args[:min(len(args), 1)])
+func (g *globals) idAndPaths(cmd *cobra.Command, args []string) error {
+	return g.oneID("session or terminal", "status")(cmd, args[:min(len(args), 1)])
 }
 
 // inDirectory connects to the server, and calls use with the directory of a session or a terminal.

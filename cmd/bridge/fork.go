@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +22,7 @@ print its id. It shares the other's files, unless it gets a worktree.`,
 		Example: `  bridge ask --session "$(bridge fork ID 3 --mode claude --worktree)" "Try it another way"`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) < 1 || len(args) > 2 {
-				return errors.New(`fork needs the id of a session, and a turn if you like; "bridge sessions" and "bridge turns" list them`)
+				return fmt.Errorf(`fork needs the id of a session, and a turn if you like; "%s sessions" and "%[1]s turns ID" list them`, g.program())
 			}
 			return nil
 		},

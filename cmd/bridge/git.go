@@ -38,7 +38,7 @@ type gitCommands struct {
 func (c *gitCommands) status() *cobra.Command {
 	return &cobra.Command{
 		Use: "status ID", Short: "Show how the branch stands to its base and its remote",
-		Args: oneID("session", "sessions"),
+		Args: c.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			d, err := api.GitDescribe.Call(cmd.Context(), c, api.SessionRef{SessionID: args[0]})
 			if err != nil {
@@ -125,7 +125,7 @@ func (c *gitCommands) pullRequest() *cobra.Command {
 // gitStep makes the command for a method. Its params get the arguments after the session's id.
 func gitStep[P any](c *gitCommands, method api.Method[P, api.GitStepResult], use, short string, params func(api.SessionRef, []string) P) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: oneID("session", "sessions"),
+		Use: use, Short: short, Args: c.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := method.Call(cmd.Context(), c, params(api.SessionRef{SessionID: args[0]}, args[1:]))
 			if conflict := conflictOf(err); conflict != nil {

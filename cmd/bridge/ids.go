@@ -25,10 +25,10 @@ const (
 )
 
 // oneID requires the id of one thing, which the given command lists.
-func oneID(thing, lister string) cobra.PositionalArgs {
+func (g *globals) oneID(thing, lister string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
-			return fmt.Errorf("%s needs the id of one %s; \"bridge %s\" lists them", cmd.Name(), thing, lister)
+			return fmt.Errorf("%s needs the id of one %s; \"%s %s\" lists them", cmd.Name(), thing, g.program(), lister)
 		}
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 func importCommand(g *globals) *cobra.Command {
-	var list, asJSON bool
+	var list bool
 	cmd := &cobra.Command{
 		Use:   "import [THREAD]...",
 		Short: "Import sessions begun in Codex or Claude Code",
@@ -34,29 +34,28 @@ Importing again adds only what is new. The agents' files are only read.`,
 			case list && len(ids) > 0:
 				return errors.New("--list lists every thread, so it takes no id")
 			case list:
-				return listThreads(cmd, g, asJSON)
+				return listThreads(cmd, g)
 			default:
-				return importThreads(cmd, g, ids, asJSON)
+				return importThreads(cmd, g, ids)
 			}
 		},
 	}
 	cmd.Flags().BoolVar(&list, "list", false, "list the threads, and import nothing")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(cmd)
 }
 
-func listThreads(cmd *cobra.Command, g *globals, asJSON bool) error {
+func listThreads(cmd *cobra.Command, g *globals) error {
 	result, err := api.ListImports.Call(cmd.Context(), g, api.Empty{})
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if wantsJSON(cmd) {
 		return printJSON(cmd.OutOrStdout(), result.Threads)
 	}
 	return printThreads(cmd.OutOrStdout(), result.Threads)
 }
 
-func importThreads(cmd *cobra.Command, g *globals, ids []string, asJSON bool) error {
+func importThreads(cmd *cobra.Command, g *globals, ids []string) error {
 	bar := &progress{out: cmd.ErrOrStderr(), shown: time.Now()}
 	c, err := g.connect(cmd.Context(), bar.handle)
 	if err != nil {
@@ -72,10 +71,10 @@ func importThreads(cmd *cobra.Command, g *globals, ids []string, asJSON bool) er
 	if bar.clear(); err != nil {
 		return err
 	}
-	if asJSON {
+	if wantsJSON(cmd) {
 		return errors.Join(printJSON(cmd.OutOrStdout(), result.Threads), failures(result.Threads))
 	}
-	return errors.Join(printImports(cmd.OutOrStdout(), result.Threads), failures(result.Threads))
+	return errors.Join(printImports(cmd.OutOrStdout(), g.program(), result.Threads), failures(result.Threads))
 }
 
 func failures(threads []api.ImportedThread) error {
@@ -101,9 +100,9 @@ func printThreads(out io.Writer, threads []api.Thread) error {
 	return table.Flush()
 }
 
-func printImports(out io.Writer, threads []api.ImportedThread) error {
+func printImports(out io.Writer, program string, threads []api.ImportedThread) error {
 	if len(threads) == 0 {
-		_, err := fmt.Fprintln(out, `Nothing new to import. "bridge import --list" shows what there is under the server's workspaces.`)
+		_, err := fmt.Fprintf(out, "Nothing new to import. \"%s import --list\" shows what there is under the server's workspaces.\n", program)
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

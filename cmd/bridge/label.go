@@ -19,7 +19,7 @@ func labelCommand(g *globals) *cobra.Command {
 		Use:     "label [flags] ID",
 		Short:   "Set the title or tags of a session or a terminal, or mark a session as seen",
 		Example: `  bridge label ID --title "Fix the parser" --tags bug,urgent`,
-		Args:    oneID("session or terminal", "status"),
+		Args:    g.oneID("session or terminal", "status"),
 
 		Annotations: paneID.annotation(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -96,7 +96,7 @@ func (l launch) describeReload(old, p plan) api.ReloadConfigResult {
 		}
 	}
 	if p.keyMissing {
-		warn(keyMissing + "; the server's environment is that of its start, so run `bridge stop` and start it with that variable")
+		warn(keyMissing + "; the server's environment is that of its start, so on its computer run `bridge stop` and start it with that variable")
 	}
 	if p.holdsHome() && !slices.Equal(old.workspaces, p.workspaces) {
 		warn(homeExposed)

@@ -24,7 +24,7 @@ const (
 )
 
 var errOldServer = errors.New("the running server is an older Bridge, which cannot do that; " +
-	"when no work is in progress, run `bridge stop` and then `bridge serve`, or for a service `bridge service install`")
+	"on its computer, when no work is in progress, run `bridge stop` and then `bridge serve`, or for a service `bridge service install`")
 
 func restartCommand(g *globals) *cobra.Command {
 	return withJSON(&cobra.Command{

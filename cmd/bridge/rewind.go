@@ -28,7 +28,7 @@ number from "bridge turns", or "last". With --undo, name a rewind or by default 
 		Example: "  bridge rewind ID 3\n  bridge rewind ID --undo",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 && (len(args) != 1 || !f.undo) || slices.Contains(args, "") {
-				return errors.New(`rewind needs the id of a session, and a turn or --undo; "bridge sessions" and "bridge turns" list them`)
+				return fmt.Errorf(`rewind needs the id of a session, and a turn or --undo; "%s sessions" and "%[1]s turns ID" list them`, g.program())
 			}
 			return nil
 		},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,14 +31,15 @@ environment and first workspace instead.
 Its last screen is kept until "bridge close".`,
 		Example: "  bridge run -- codex",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			spec := api.CreateTerminalParams{Command: args, Dir: absolute(dir), Env: os.Environ(), Tags: tags, Name: name}
-			create := func(c *client.Client) (_ string, err error) {
-				if g.savedComputer() != "" {
-					spec.Env = nil // this computer's paths are of no use there, and its secrets stay here
-					if spec.Dir, err = g.workDir(cmd.Context(), c, dir); err != nil {
-						return "", err
-					}
-				}
+			dir, err := g.workDir(dir)
+			if err != nil {
+				return err
+			}
+			spec := api.CreateTerminalParams{Command: args, Dir: dir, Tags: tags, Name: name}
+			if g.savedComputer() == "" { // this computer's paths are of no use on another, and its secrets stay here
+				spec.Dir, spec.Env = cmp.Or(dir, absolute(".")), os.Environ()
+			}
+			create := func(c *client.Client) (string, error) {
 				created, err := api.CreateTerminal.Call(cmd.Context(), c, spec)
 				return created.ID, err
 			}

@@ -47,7 +47,7 @@ anyone has seen that, and how many prompts are held. Archived sessions are left 
 				return printJSON(cmd.OutOrStdout(), sessions)
 			}
 			if len(sessions) == 0 {
-				_, err := fmt.Fprintln(cmd.OutOrStdout(), noSessions[filter])
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), noSessions(g.program(), filter))
 				return err
 			}
 			return printSessions(cmd.OutOrStdout(), sessions)
@@ -61,11 +61,15 @@ anyone has seen that, and how many prompts are held. Archived sessions are left 
 	return cmd
 }
 
-var noSessions = map[history.Filter]string{
-	"":                      "No sessions yet. Start one with: bridge ask PROMPT",
-	history.FilterAll:       "No sessions yet. Start one with: bridge ask PROMPT",
-	history.FilterArchived:  "No session is archived.",
-	history.FilterAttention: "No session needs you.",
+func noSessions(program string, filter history.Filter) string {
+	switch filter {
+	case history.FilterArchived:
+		return "No session is archived."
+	case history.FilterAttention:
+		return "No session needs you."
+	default:
+		return "No sessions yet. Start one with: " + program + " ask PROMPT"
+	}
 }
 
 // listSessions returns every session, archived or not.

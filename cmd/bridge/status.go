@@ -34,7 +34,7 @@ finished unseen.`,
 				}
 			})
 			if err != nil {
-				return reportHosts(out, g.dir(), asJSON, err)
+				return g.reportHosts(out, asJSON, err)
 			}
 			defer c.Close()
 			var tick <-chan time.Time
@@ -51,7 +51,7 @@ finished unseen.`,
 				if tick != nil {
 					fmt.Fprint(out, "\x1b[H\x1b[J")
 				}
-				if err = printPanes(out, list.Panes, asJSON, watch); !watch {
+				if err = printPanes(out, g.program(), list.Panes, asJSON, watch); !watch {
 					break
 				}
 				select {
@@ -69,14 +69,14 @@ finished unseen.`,
 	return cmd
 }
 
-func printPanes(out io.Writer, panes []api.Pane, asJSON, oneLine bool) error {
+func printPanes(out io.Writer, program string, panes []api.Pane, asJSON, oneLine bool) error {
 	switch {
 	case asJSON && oneLine:
 		return json.NewEncoder(out).Encode(panes)
 	case asJSON:
 		return printJSON(out, panes)
 	case len(panes) == 0:
-		_, err := fmt.Fprintln(out, "Nothing yet. Start an agent with: bridge run -- codex")
+		_, err := fmt.Fprintln(out, "Nothing yet. Start an agent with:", program, "run -- codex")
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

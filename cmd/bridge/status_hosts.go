@@ -25,11 +25,11 @@ type waitingHost struct {
 
 // reportHosts prints the hosts that wait for a server, if that is why none could
 // be reached. It returns that failure, with what to do about them.
-func reportHosts(out io.Writer, dir datadir.Dir, asJSON bool, failure error) error {
+func (g *globals) reportHosts(out io.Writer, asJSON bool, failure error) error {
 	if _, absent := errors.AsType[*datadir.NoServerError](failure); !absent {
 		return failure
 	}
-	hosts, err := hostproc.Open(string(dir)).Living()
+	hosts, err := hostproc.Open(string(g.dir())).Living()
 	if err != nil || len(hosts) == 0 {
 		return errors.Join(failure, err)
 	}
@@ -42,7 +42,7 @@ func reportHosts(out io.Writer, dir datadir.Dir, asJSON bool, failure error) err
 	} else {
 		err = printHosts(out, waiting)
 	}
-	return errors.Join(fmt.Errorf("%w\nWhat is listed goes on, and waits for a server. To end it now, run: bridge stop", failure), err)
+	return errors.Join(fmt.Errorf("%w\nWhat is listed goes on, and waits for a server. To end it now, run: %s stop", failure, g.program()), err)
 }
 
 func printHosts(out io.Writer, hosts []waitingHost) error {

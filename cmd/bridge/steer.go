@@ -15,7 +15,7 @@ func steerCommand(g *globals) *cobra.Command {
 turn runs or the agent cannot be steered; "bridge ask --session ID --detach" then queues
 it. A TEXT of "-" is read from standard input.`,
 		Example: `  bridge steer ID "Leave the tests as they are"`,
-		Args:    idAndText,
+		Args:    g.idAndText,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			message, _, err := readPrompt(cmd, args[1:], false)
 			if err != nil {

@@ -22,7 +22,7 @@ func tailCommand(g *globals) *cobra.Command {
 		Long: `Print a session's last turns, and what waits for a person. It only reads: Ctrl-C
 cancels nothing. With --json each line is one update, as in "bridge export --json".`,
 		Example: "  bridge tail ID -f",
-		Args:    oneID("session", "sessions"),
+		Args:    g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, fail := context.WithCancelCause(cmd.Context())
 			defer fail(nil)

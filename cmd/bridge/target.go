@@ -2,15 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"acpbridge/internal/api"
 	"acpbridge/internal/api/client"
 	"acpbridge/internal/cli/computers"
 )
@@ -50,12 +49,16 @@ func (g *globals) find() (client.Target, error) {
 	return c.Target(), nil
 }
 
-// program returns how a command that is suggested to the user must begin to reach the same computer.
+// program returns how a command that is suggested to the user must begin to reach the same server.
 func (g *globals) program() string {
-	if g.computer == "" {
+	switch name := g.savedComputer(); {
+	case name != "":
+		return shellquote.Join("bridge", "--computer", name)
+	case g.dataDir != "":
+		return shellquote.Join("bridge", "--data-dir", string(g.dir()))
+	default:
 		return "bridge"
 	}
-	return "bridge --computer " + g.savedComputer()
 }
 
 // onlyHere makes a command that needs no server, or acts on this computer's files, refuse --computer.
@@ -69,24 +72,25 @@ func (g *globals) onlyHere(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// workDir returns the directory that --cwd names on a saved computer, where this one's
-// working and home directories mean nothing. The default is its first workspace.
-// For any other server it returns typed.
-func (g *globals) workDir(ctx context.Context, c api.Caller, typed string) (string, error) {
-	if g.savedComputer() == "" {
+// workDir returns the directory that --cwd names, as the server takes it, or "" if it names none. On a saved
+// computer this one's working and home directories mean nothing, so that server expands a "~" itself.
+func (g *globals) workDir(typed string) (string, error) {
+	switch {
+	case typed == "":
+		return "", nil
+	case g.savedComputer() == "":
+		return absolute(typed), nil
+	case !strings.HasPrefix(typed, "/") && !strings.HasPrefix(typed, "~"):
+		return "", fmt.Errorf("--cwd is a directory on %s, so it must begin with / or ~", g.savedComputer())
+	default:
 		return typed, nil
 	}
-	if typed != "" && !strings.HasPrefix(typed, "/") && !strings.HasPrefix(typed, "~") {
-		return "", fmt.Errorf("--cwd is a directory on %s, so it must begin with / or ~", g.savedComputer())
-	}
-	found, err := api.ListDirectories.Call(ctx, c, api.ListDirectoriesParams{Path: typed})
-	return found.Path, err
 }
 
-// repositoryDir is [globals.workDir] for a worktree. It has no default, which could be another repository.
-func (g *globals) repositoryDir(ctx context.Context, c api.Caller, typed string) (string, error) {
+// repositoryDir is [globals.workDir] for a worktree. A saved computer has no default, which could be another repository.
+func (g *globals) repositoryDir(typed string) (string, error) {
 	if typed == "" && g.savedComputer() != "" {
 		return "", fmt.Errorf("name the repository on %s with --cwd", g.savedComputer())
 	}
-	return g.workDir(ctx, c, typed)
+	return g.workDir(typed)
 }

@@ -15,7 +15,7 @@ func turnsCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "turns [flags] ID",
 		Short: "List a session's turns, to rewind to or fork from",
-		Args:  oneID("session", "sessions"),
+		Args:  g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := api.ListTurns.Call(cmd.Context(), g, api.SessionRef{SessionID: args[0]})
 			switch {

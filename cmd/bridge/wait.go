@@ -35,7 +35,7 @@ is waited for too. Giving up, by Ctrl-C or --timeout, cancels nothing.
 The exit status is 0 if that turn ended normally, 130 if it was cancelled, 124 if time
 ran out, 3 if --until-asked stopped the wait, else 1.`,
 		Example: `  bridge wait ID --timeout 30m --json | jq -r .text`,
-		Args:    oneID("session", "sessions"),
+		Args:    g.oneID("session", "sessions"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := withTimeout(cmd.Context(), timeout)
 			defer stop()

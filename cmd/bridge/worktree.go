@@ -31,7 +31,7 @@ func worktreeCommand(g *globals) *cobra.Command {
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), sessions)
 			}
-			return printWorktrees(cmd.OutOrStdout(), sessions)
+			return printWorktrees(cmd.OutOrStdout(), g.program(), sessions)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, as session/list gives it")
@@ -44,9 +44,9 @@ func hasWorktree(s api.ListedSession) bool {
 	return w != nil && !w.Removed
 }
 
-func printWorktrees(out io.Writer, sessions []api.ListedSession) error {
+func printWorktrees(out io.Writer, program string, sessions []api.ListedSession) error {
 	if len(sessions) == 0 {
-		_, err := fmt.Fprintln(out, "No worktrees. Start a session in one with: bridge ask --worktree PROMPT")
+		_, err := fmt.Fprintln(out, "No worktrees. Start a session in one with:", program, "ask --worktree PROMPT")
 		return err
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -65,7 +65,7 @@ func removeWorktreeCommand(g *globals) *cobra.Command {
 		Short: "Remove a session's worktree and its branch",
 		Long: `Remove a session's worktree, with its ignored files, and its branch. The session stays.
 It is refused while they hold work that is uncommitted or not merged.`,
-		Args: oneID("session", "worktree"),
+		Args: g.oneID("session", "worktree"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			notice, err := removeWorktree(cmd.Context(), g, args[0], force)
 			if err != nil {
@@ -98,7 +98,7 @@ func newWorktreeSession(ctx context.Context, c *client.Client, dir string, optio
 	}
 	if opened.Meta.Bridge.Worktree == nil {
 		_, err := api.DeleteSession.Call(ctx, c, api.SessionRef{SessionID: opened.SessionID})
-		return opened, errors.Join(errors.New(`the running server is too old to make worktrees; run "bridge restart"`), err)
+		return opened, errors.Join(errOldServer, err)
 	}
 	if err := c.SetMode(ctx, opened.SessionID, mode); err != nil { // a typo should leave nothing behind
 		return opened, errors.Join(err, dropSession(ctx, c, opened.SessionID, true))

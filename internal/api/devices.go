@@ -18,6 +18,10 @@ var (
 // MainToken stands for whoever holds the main token, as the commands on this computer do.
 var MainToken = acp.Actor{ID: "main", Name: "the main token"}
 
+// KeyHeader holds a server's public key for notifications in its answer to GET /healthz. By that a
+// client tells, before it sends a token, whether the Bridge at an address is still the same one.
+const KeyHeader = "Bridge-Key"
+
 // An Address is where a client finds Bridge.
 type Address struct {
 	URL   string `json:"url"`

@@ -113,7 +113,7 @@ func (s Successor) Check(ctx context.Context) error {
 	var v Verdict
 	switch {
 	case err != nil && strings.Contains(err.Error(), "unknown flag: --"+CheckFlag):
-		return fmt.Errorf("%s is an older Bridge, which cannot take over running work; to go back to it, run `bridge stop` first", s.Path)
+		return fmt.Errorf("%s is an older Bridge, which cannot take over running work; to go back to it, run `bridge stop` on its computer first", s.Path)
 	case err != nil:
 		return fmt.Errorf("the new program does not run: %w", err)
 	case json.Unmarshal(out, &v) != nil || v.Version == "":

@@ -119,7 +119,7 @@ func (s *Server) routes() []route {
 	tools, readOnlyTools := s.mcp(s.config.Control), s.mcp(false)
 	attachments := reference.NewHandler(s.config.Hub)
 	return []route{
-		{pattern: "GET /healthz", open: true, serve: serveHealth},
+		{pattern: "GET /healthz", open: true, serve: s.serveHealth},
 		{pattern: "GET /", open: true, serve: s.serveRoot},
 		{pattern: "POST /pair", open: true, crossOrigin: true, serve: s.servePair},
 		{pattern: "GET /token", crossOrigin: true, serve: serveTokenCheck},
@@ -145,7 +145,9 @@ func (s *Server) serveRoot(w http.ResponseWriter, r *http.Request) {
 	s.config.Page.ServeHTTP(w, r)
 }
 
-func serveHealth(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set(api.KeyHeader, s.config.Notifier.Key())
+	w.Header().Set("Cache-Control", "no-store")
 	_, _ = io.WriteString(w, "ok\n") // the client has left
 }
 

@@ -19,16 +19,21 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/coder/websocket"
 
 	"acpbridge/acp"
 	"acpbridge/internal/api"
 	"acpbridge/internal/storage/datadir"
+	"acpbridge/internal/text"
 )
 
 // dialTimeout is how long a server has to accept a connection.
 const dialTimeout = 10 * time.Second
+
+// maxReason is how much of a refusal is shown. It may be a proxy's whole page.
+const maxReason = 200
 
 var (
 	// ErrRefused is the one failure to connect that no later attempt can fix.
@@ -44,6 +49,8 @@ type Target struct {
 	// Remote says that a loopback address may be a tunnel to another computer.
 	Remote bool
 	Saved  string // its name, if it is a saved computer
+	// Verify, if set, is called before the token is sent, and its error keeps the token back.
+	Verify func(context.Context) error
 }
 
 // Find returns the server that BRIDGE_URL and BRIDGE_TOKEN name, or else the
@@ -76,6 +83,11 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	if t.Verify != nil {
+		if err := t.Verify(ctx); err != nil {
+			return nil, err
+		}
+	}
 	socket := &Socket{}
 	ws, response, err := websocket.Dial(ctx, t.URL, &websocket.DialOptions{ //nolint:bodyclose // the library owns it
 		HTTPClient:      t.HTTPClient(),
@@ -94,17 +106,23 @@ func (t Target) Dial(ctx context.Context) (*Socket, error) {
 		}
 		return nil, fmt.Errorf("the Bridge at %s %w; set BRIDGE_TOKEN to the one that it uses", address.Host, ErrRefused)
 	}
-	if response != nil && response.Body != nil {
-		reason, _ := io.ReadAll(response.Body) // the library has kept its start
-		if code := response.StatusCode; code == http.StatusServiceUnavailable || code == http.StatusBadGateway {
-			return nil, fmt.Errorf("%s %w, and answered %s: %s", address.Host, errUnavailable, response.Status, bytes.TrimSpace(reason))
+	return nil, Explain(address.Host, response, err)
+}
+
+// Explain words an unwanted response from a host, or else the failure to get any.
+func Explain(host string, response *http.Response, err error) error {
+	if response == nil || response.Body == nil {
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			err = failed.Err // without the URL, which may hold a token
 		}
-		return nil, fmt.Errorf("%s answered %s: %s", address.Host, response.Status, bytes.TrimSpace(reason))
+		return fmt.Errorf("cannot reach Bridge at %s: %w", host, err)
 	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the URL, which may hold a token
+	start, _ := io.ReadAll(io.LimitReader(response.Body, utf8.UTFMax*maxReason)) // the status alone will do
+	reason := text.Line(string(start), maxReason)
+	if code := response.StatusCode; code == http.StatusServiceUnavailable || code == http.StatusBadGateway {
+		return fmt.Errorf("%s %w, and answered %s: %s", host, errUnavailable, response.Status, reason)
 	}
-	return nil, fmt.Errorf("cannot reach Bridge at %s: %w", address.Host, err)
+	return fmt.Errorf("%s answered %s: %s", host, response.Status, reason)
 }
 
 // compression offers compression to a server on another computer. On this one it only costs time.

@@ -1,7 +1,7 @@
 // Package computers keeps the other computers that the command line has paired with.
 //
-// Each is a file that only its owner can read. A token is stored with the address
-// that issued it, and is sent to no other.
+// Each is a file that only its owner can read. A token is stored with the address and
+// the key of the Bridge that issued it, and is sent only while that address has that key.
 package computers
 
 import (
@@ -33,11 +33,14 @@ type Computer struct {
 	HostName string `json:"hostName"`
 	// Key is the public key of its notifications, which is the same at each of its addresses.
 	Key string `json:"key"`
+	// KeyHidden says that it was too old, when it was paired, to show its key before it has a token.
+	KeyHidden bool `json:"keyHidden,omitempty"`
 }
 
 // Target returns how to connect to it.
 func (c Computer) Target() client.Target {
-	return client.Target{Server: datadir.Server{URL: "ws" + strings.TrimPrefix(c.URL, "http") + "acp"}, Token: c.Token, Remote: true, Saved: c.Name}
+	server := datadir.Server{URL: "ws" + strings.TrimPrefix(c.URL, "http") + "acp"}
+	return client.Target{Server: server, Token: c.Token, Remote: true, Saved: c.Name, Verify: c.verify}
 }
 
 // A Dir is the path of a directory of computers.
@@ -117,9 +120,13 @@ func (d Dir) freeName(typed string) (string, error) {
 		return "", err
 	}
 	if _, err := os.Stat(d.file(name)); err == nil {
-		return "", fmt.Errorf("a computer is already saved as %q; choose another name", name)
+		return "", errNameTaken(name)
 	}
 	return name, nil
+}
+
+func errNameTaken(name string) error {
+	return fmt.Errorf("another computer is saved as %q; choose another name, or first run: bridge computers remove %[1]s", name)
 }
 
 // Rename gives a computer a name that no other has.

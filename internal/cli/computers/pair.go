@@ -1,7 +1,6 @@
 package computers
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -14,21 +13,15 @@ import (
 	"strings"
 	"time"
 
-	"acpbridge/acp"
 	"acpbridge/internal/api"
 	"acpbridge/internal/api/client"
-	"acpbridge/internal/text"
 )
 
 const (
 	// pairTimeout allows for a poor link.
 	pairTimeout = 20 * time.Second
-	// probeTimeout is how long a list or a removal waits for a computer that may be asleep.
-	probeTimeout = 3 * time.Second
-	// maxAnswer is ample for a token, or for the reason why there is none.
+	// maxAnswer is ample for a token.
 	maxAnswer = 4 << 10
-	// maxReason is how much of a refusal is shown. It may be a proxy's whole page.
-	maxReason = 200
 )
 
 // An Invitation says where to pair, and with which code.
@@ -50,59 +43,71 @@ func ParseInvitation(link, code string) (Invitation, error) {
 	return Invitation{&url.URL{Scheme: page.Scheme, Host: strings.ToLower(page.Host), Path: strings.TrimRight(page.Path, "/") + "/"}, code}, nil
 }
 
-// Add pairs with a computer and saves it, by default under its host name. One that is
-// saved at that address gets the new token. One that is saved at another is refused.
-func (d Dir) Add(ctx context.Context, invitation Invitation, name, deviceName string) (c Computer, err error) {
+// Add pairs with a computer and saves it, by default under its host name. One that is saved already,
+// at any address, keeps its name unless another is given, and its old token is revoked.
+// Add also returns what was saved of it before, or else a zero Computer.
+func (d Dir) Add(ctx context.Context, invitation Invitation, name, deviceName string) (c, previous Computer, err error) {
 	saved, err := d.List()
+	if err == nil && name != "" {
+		name, err = cleanName(name)
+	}
 	if err != nil {
-		return c, err
-	}
-	var previous Computer
-	if i := slices.IndexFunc(saved, func(s Computer) bool { return s.URL == invitation.Page.String() }); i >= 0 {
-		previous = saved[i]
-		saved = slices.Delete(saved, i, i+1)
-	}
-	if name == "" || strings.EqualFold(name, previous.Name) {
-		name = previous.Name
-	} else if name, err = d.freeName(name); err != nil { // before the code is used up
-		return c, err
+		return c, previous, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, pairTimeout)
 	defer cancel()
-	if c, err = redeem(ctx, invitation, deviceName); err != nil {
-		return c, err
+	c = Computer{Name: cmp.Or(name, invitation.Page.Host), URL: invitation.Page.String()}
+	if c.Key, err = c.keyAtAddress(ctx); err != nil {
+		return c, previous, err
 	}
-	if err = c.identify(ctx); err == nil {
-		err = refuseDouble(c, saved)
+	c.KeyHidden = c.Key == ""
+	if !c.KeyHidden && slices.ContainsFunc(saved, func(s Computer) bool { return s.Name == name && s.Key != c.Key }) {
+		return c, previous, errNameTaken(name) // before the code is used up
+	}
+	if err := c.redeem(ctx, invitation.Code, deviceName); err != nil {
+		return c, previous, err
+	}
+	conn, err := c.Target().Connect(ctx, nil)
+	if err != nil {
+		return c, previous, err
+	}
+	defer conn.Close()
+	err = c.identify(ctx, conn)
+	if i := slices.IndexFunc(saved, c.isSame); i >= 0 {
+		previous = saved[i]
 	}
 	if err == nil {
-		c.Name = cmp.Or(name, d.defaultName(c.HostName, invitation.Page.Hostname()))
-		err = d.save(c)
+		c.Name = cmp.Or(name, previous.Name, d.defaultName(c.HostName, invitation.Page.Hostname()))
+		err = d.replace(previous, c)
 	}
+	unused := previous.DeviceID
 	if err != nil {
-		_ = c.Revoke(ctx) // if this fails, the token is known to nobody
-		return c, err
+		unused = c.DeviceID
 	}
-	if previous.Name == "" {
-		return c, nil
+	if unused != "" { // it may have been revoked already, and in any case its token is now known to nobody
+		_, _ = api.RevokeDevice.Call(ctx, conn, api.RevokeDeviceParams{DeviceID: unused})
 	}
-	if previous.Key == c.Key { // or another computer has the address now, and must not see the old token
-		_ = previous.Revoke(ctx) // it has usually been revoked already
-	}
-	if previous.Name != c.Name {
-		err = d.Remove(previous)
-	}
-	return c, err
+	return c, previous, err
 }
 
-// refuseDouble goes by the host name too, since a backup carries its key to another computer.
-func refuseDouble(c Computer, saved []Computer) error {
-	for _, s := range saved {
-		if s.Key == c.Key && s.HostName == c.HostName {
-			return fmt.Errorf("that computer is already saved as %q, at %s; to change its address, first run: bridge computers remove %[1]s", s.Name, s.URL)
-		}
+// isSame does not go by the key alone, since a backup carries that to another computer.
+func (c Computer) isSame(other Computer) bool {
+	return c.Key == other.Key && (c.URL == other.URL || c.HostName == other.HostName)
+}
+
+// replace saves c in the place of previous, which may be zero, but of no other computer.
+func (d Dir) replace(previous, c Computer) (err error) {
+	switch previous.Name {
+	case c.Name:
+	case "":
+		_, err = d.freeName(c.Name)
+	default:
+		_, err = d.Rename(previous, c.Name)
 	}
-	return nil
+	if err != nil {
+		return err
+	}
+	return d.save(c)
 }
 
 // defaultName returns the first of the names that is valid, with a number if it is taken.
@@ -119,77 +124,27 @@ func (d Dir) defaultName(hostName, inAddress string) string {
 }
 
 // redeem trades a code for a token.
-func redeem(ctx context.Context, invitation Invitation, deviceName string) (Computer, error) {
-	c, host := Computer{URL: invitation.Page.String()}, invitation.Page.Host
-	body, err := json.Marshal(api.PairRequest{Code: invitation.Code, Name: deviceName})
-	if err != nil {
-		return c, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+"pair", bytes.NewReader(body))
-	if err != nil {
-		return c, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := c.Target().HTTPClient().Do(request)
-	if err != nil {
-		return c, fmt.Errorf("cannot reach Bridge at %s: %w", host, errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	if err != nil {
-		return c, fmt.Errorf("read the answer of %s: %w", host, err)
-	}
-	if response.StatusCode != http.StatusOK {
-		return c, fmt.Errorf("%s answered %s: %s", host, response.Status, text.Line(string(answer), maxReason))
-	}
-	var issued api.DeviceToken
-	if json.Unmarshal(answer, &issued) != nil || issued.Token == "" {
-		return c, fmt.Errorf("%s did not answer as Bridge does; check the address", host)
-	}
-	c.DeviceID, c.Token = issued.DeviceID, issued.Token
-	return c, nil
-}
-
-// identify asks the computer for its host name and its key.
-func (c *Computer) identify(ctx context.Context) error {
-	conn, err := c.Target().Connect(ctx, nil)
+func (c *Computer) redeem(ctx context.Context, code, deviceName string) error {
+	body, err := json.Marshal(api.PairRequest{Code: code, Name: deviceName})
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	response, err := c.request(ctx, http.MethodPost, "pair", body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	var issued api.DeviceToken
+	if json.NewDecoder(io.LimitReader(response.Body, maxAnswer)).Decode(&issued) != nil || issued.Token == "" {
+		return fmt.Errorf("%s did not answer as Bridge does; check the address", c.URL)
+	}
+	c.DeviceID, c.Token = issued.DeviceID, issued.Token
+	return nil
+}
+
+// identify asks the computer for its host name and its key.
+func (c *Computer) identify(ctx context.Context, conn *client.Client) error {
 	push, err := api.PushStatus.Call(ctx, conn, api.Empty{})
 	c.HostName, c.Key = conn.Server.AgentCapabilities.Meta.Bridge.HostName, push.Key
-	return err
-}
-
-// Version connects, and returns the version of Bridge there.
-func (c Computer) Version(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	conn, err := c.Target().Connect(ctx, nil)
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	return conn.Server.AgentInfo.Version, nil
-}
-
-// Revoke has the computer take its token back. It succeeds if the token no longer works.
-func (c Computer) Revoke(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	conn, err := c.Target().Connect(ctx, nil)
-	if err == nil {
-		defer conn.Close()
-		if _, err = api.RevokeDevice.Call(ctx, conn, api.RevokeDeviceParams{DeviceID: c.DeviceID}); errors.Is(err, acp.ErrClosed) {
-			_, err = c.Version(ctx) // revoking closes the connection, at times before the answer
-			if err == nil {
-				return errors.New("the connection was lost")
-			}
-		}
-	}
-	if errors.Is(err, client.ErrRefused) {
-		return nil
-	}
 	return err
 }

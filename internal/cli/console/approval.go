@@ -79,7 +79,7 @@ func (c *Console) hintLocked(q question) string {
 	case c.takesWordsLocked(q):
 		return "a number, y, n, or what should change"
 	case WantsWords(q.PermissionRequest):
-		return "a number; for words, use bridge answer"
+		return "a number; for words, use " + c.program + " answer"
 	default:
 		return "a number, y or n"
 	}

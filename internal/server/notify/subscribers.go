@@ -37,9 +37,12 @@ type subscriber struct {
 	end  context.CancelFunc
 }
 
+// Key returns the public key of the notifications, which lasts as long as the database.
+func (n *Notifier) Key() string { return n.key.public }
+
 // Status returns what a device needs to know to subscribe.
 func (n *Notifier) Status(device string) api.PushStatusResult {
-	status := api.PushStatusResult{Key: n.key.public, Webhook: n.hasWebhook()}
+	status := api.PushStatusResult{Key: n.Key(), Webhook: n.hasWebhook()}
 	if s := n.subscriber(device); s != nil {
 		status.Endpoint = s.Endpoint
 	}
