@@ -41,6 +41,9 @@ const (
 	// maxGuessers bounds the addresses that are told apart. Any more share one limiter.
 	maxGuessers = 1024
 
+	// seenInterval is how often a device's visit is stored. One screen of pictures is many requests.
+	seenInterval = time.Minute
+
 	maxName = 80
 )
 
@@ -74,6 +77,7 @@ type Device struct {
 	acp.Actor
 	Valid  context.Context // ends when it is revoked
 	revoke context.CancelFunc
+	seen   *rate.Limiter // of the writes that say when it connected
 }
 
 // An invitation is a code that is not yet used.
@@ -100,7 +104,7 @@ func Open(ctx context.Context, db *database.DB) (*Devices, error) {
 }
 
 func (d *Devices) add(s record) {
-	known := &Device{Actor: acp.Actor{ID: s.ID, Name: s.Name}}
+	known := &Device{Actor: acp.Actor{ID: s.ID, Name: s.Name}, seen: rate.NewLimiter(rate.Every(seenInterval), 1)}
 	known.Valid, known.revoke = context.WithCancel(context.Background())
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -119,13 +123,13 @@ func (d *Devices) Get(id string) *Device {
 	return nil
 }
 
-// Check returns the device that has a token, or nil.
+// Check returns the device that has a token, or nil. It records the visit, to the minute.
 func (d *Devices) Check(token string) *Device {
 	d.mu.Lock()
 	known := d.byToken[hashOf(token)]
 	d.mu.Unlock()
-	if known == nil {
-		return nil
+	if known == nil || !known.seen.Allow() {
+		return known
 	}
 	if err := d.db.Exec(`UPDATE devices SET seen_at = ? WHERE id = ?`, time.Now().UnixMilli(), known.ID); err != nil {
 		slog.Warn("cannot record when a device connected", "err", err)

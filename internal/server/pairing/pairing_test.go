@@ -25,6 +25,22 @@ func open(t *testing.T, path string) (*Devices, *database.DB) {
 	return d, db
 }
 
+func TestVisitsAreRecordedToTheMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d, db := open(t, filepath.Join(t.TempDir(), "db"))
+		defer db.Close()
+		_, token, _ := d.Issue("Phone", "")
+		first := time.Now()
+		for _, visit := range []struct{ at, recorded time.Duration }{{0, 0}, {59 * time.Second, 0}, {61 * time.Second, 61 * time.Second}} {
+			time.Sleep(time.Until(first.Add(visit.at)))
+			known := d.Check(token)
+			if listed, err := d.List(t.Context()); known == nil || err != nil || listed[0].SeenAt != first.Add(visit.recorded).UnixMilli() {
+				t.Errorf("after a visit at %v, the list is %+v, %v", visit.at, listed, err)
+			}
+		}
+	})
+}
+
 func TestACodeWorksOnceAndBrieflyAndGuessingIsSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, db := open(t, filepath.Join(t.TempDir(), "db"))
