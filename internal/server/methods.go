@@ -26,6 +26,7 @@ func (s *Server) methodTable() methodTable {
 	sessionHandlers{hub: c.Hub, agents: &s.agents}.register(t)
 	turnHandlers{hub: c.Hub}.register(t)
 	historyHandlers{hub: c.Hub}.register(t)
+	pictureHandlers{hub: c.Hub, reader: s.reader}.register(t)
 	rewindHandlers{hub: c.Hub}.register(t)
 	usageHandlers{hub: c.Hub}.register(t)
 	importHandlers{hub: c.Hub}.register(t)

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"image"
 	"image/png"
 	"io"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -163,4 +165,43 @@ func TestPreviewsAndReferencesThatLeadNowhere(t *testing.T) {
 			t.Errorf("%s: got %d %.80s, want %d", path, status, body, want)
 		}
 	}
+}
+
+func TestThumbnailsAreOfTheLastFewPicturesOfTheTail(t *testing.T) {
+	b := start(t)
+	s := b.dialForReferences().New("")
+	turn := s.Send(testagent.Manual)
+	agent := receive(t, b.a.Turns)
+	show := func(block acp.ContentBlock) { agent.Update(acp.Chunk{Speaker: acp.Agent, Content: block}) }
+	show(pictureOf(300, 300))
+	show(pictureOf(1024, 1024)) // a page of the log to itself
+	show(pictureOf(512, 128))
+	agent.Update(acp.ToolCall{ID: "abridged", Title: "Look", Status: acp.Completed, Content: []acp.ToolContent{acp.Output(pictureOf(256, 512))}})
+	show(acp.ContentBlock{Type: acp.BlockImage, MimeType: "image/png", Data: "AAAA"})
+	show(blob("a.zip", "AAAA"))
+	agent.End(nil)
+	turn.End()
+	tl := s.Timeline()
+	names := map[string]string{tl.Calls()[0].Content[0].Content.Meta.Bridge.Reference.ID: "tall"}
+	for i, name := range []string{"oldest", "square", "wide"} {
+		names[media(tl)[i].Meta.Bridge.Reference.ID] = name
+	}
+	thumbnails := func(afterSeq, tail int64) (got []string) {
+		s.Must("_bridge/history/thumbnails", s.Params(object{"afterSeq": afterSeq, "tail": tail}), nil)
+		for s.Untaken("_bridge/thumbnail") > 0 {
+			var thumbnail api.ThumbnailParams
+			s.Next("_bridge/thumbnail", &thumbnail)
+			config, _, err := image.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(thumbnail.Image)))
+			check(t, err)
+			got = append(got, fmt.Sprint(names[thumbnail.ID], " ", config.Width, config.Height))
+		}
+		return got
+	}
+	wide, err := strconv.ParseInt(strings.Split(media(tl)[2].Meta.Bridge.Reference.ID, ".")[1], 10, 64)
+	check(t, err)
+	equal(t, thumbnails(0, 1000), []string{"tall 64 128", "wide 128 32", "square 128 128"})
+	equal(t, thumbnails(0, tl.Seq()-wide+1), []string{"tall 64 128", "wide 128 32"})
+	equal(t, thumbnails(wide, 40), []string{"tall 64 128"})
+	equal(t, len(thumbnails(tl.Seq(), 40)), 0)
+	refused(t, s.Try("_bridge/history/thumbnails", s.Params(nil), nil), acp.CodeInvalidParams, "tail must be")
 }

@@ -75,6 +75,7 @@ type Server struct {
 	mux     http.ServeMux
 	slots   *semaphore.Weighted // one for each connection
 	methods methodTable
+	reader  *reference.Reader
 	traffic traffic
 	closing context.Context
 	close   context.CancelCauseFunc
@@ -96,7 +97,7 @@ func New(config Config) *Server {
 	if config.Silence == 0 {
 		config.Silence = defaultSilence
 	}
-	s := &Server{config: config, slots: semaphore.NewWeighted(maxConnections)}
+	s := &Server{config: config, slots: semaphore.NewWeighted(maxConnections), reader: reference.NewReader(config.Hub)}
 	s.closing, s.close = context.WithCancelCause(context.Background())
 	s.SetAgents(config.Agents)
 	s.methods = s.methodTable()
@@ -117,14 +118,13 @@ func (s *Server) SetAgents(agents []Agent) { s.agents.Store(&agents) }
 
 func (s *Server) routes() []route {
 	tools, readOnlyTools := s.mcp(s.config.Control), s.mcp(false)
-	attachments := reference.NewHandler(s.config.Hub)
 	return []route{
 		{pattern: "GET /healthz", open: true, serve: s.serveHealth},
 		{pattern: "GET /", open: true, serve: s.serveRoot},
 		{pattern: "POST /pair", open: true, crossOrigin: true, serve: s.servePair},
 		{pattern: "GET /token", crossOrigin: true, serve: serveTokenCheck},
-		{pattern: "GET /attachments/{id}", crossOrigin: true, serve: attachments.ServeWhole},
-		{pattern: "GET /attachments/{id}/preview", crossOrigin: true, serve: attachments.ServePreview},
+		{pattern: "GET /attachments/{id}", crossOrigin: true, serve: s.reader.ServeWhole},
+		{pattern: "GET /attachments/{id}/preview", crossOrigin: true, serve: s.reader.ServePreview},
 		{pattern: "GET /acp", serve: s.serveSocket},
 		{pattern: "POST /mcp", serve: tools, readOnly: readOnlyTools},
 		{pattern: "GET /mcp", serve: tools, readOnly: readOnlyTools},

@@ -24,14 +24,26 @@ import (
 )
 
 const (
-	// previewSide is a preview's longer side, in pixels. With previewQuality, a photo takes about 25 KB.
-	previewSide, previewQuality = 512, 60
-	// smallFile is the size up to which a picture is its own preview.
-	smallFile = 32 << 10
+	// maxStep is the longer side of the largest picture that scaling makes on its way, in pixels.
+	maxStep = 1024
 	// maxDecoded is the memory for decoding one picture. It holds a phone's photo of 12 megapixels.
 	maxDecoded = 48 << 20
 	// decodeTimeout is many times what such a photo takes. A small JPEG can ask for thousands of passes.
 	decodeTimeout = 10 * time.Second
+)
+
+// A version is a small copy of a picture.
+type version struct {
+	side      int // the longer one, in pixels
+	quality   int
+	smallFile int // the size up to which a picture is left as it is
+}
+
+var (
+	// A photo's preview takes 25 to 50 KB.
+	preview = version{side: 512, quality: 60, smallFile: 32 << 10}
+	// Its thumbnail takes 2 to 4 KB, and is enough to tell what it shows.
+	thumbnail = version{side: 128, quality: 50, smallFile: 4 << 10}
 )
 
 // ErrNoPreview is the error for a picture that is too large, damaged, or of another format.
@@ -48,14 +60,19 @@ func Size(file io.Reader) image.Point {
 }
 
 // Preview returns a picture as a small JPEG, or as it is if that is small already.
-func Preview(ctx context.Context, file []byte) ([]byte, error) {
+func Preview(ctx context.Context, file []byte) ([]byte, error) { return preview.of(ctx, file) }
+
+// Thumbnail is like [Preview], in about a tenth of the bytes.
+func Thumbnail(ctx context.Context, file []byte) ([]byte, error) { return thumbnail.of(ctx, file) }
+
+func (v version) of(ctx context.Context, file []byte) ([]byte, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(file))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrNoPreview, err)
 	case config.Width < 1 || config.Height < 1 || config.Width > maxDecoded/bytesPerPixel(file, format, config.ColorModel)/config.Height:
 		return nil, fmt.Errorf("%w: it has %d by %d pixels", ErrNoPreview, config.Width, config.Height)
-	case len(file) <= smallFile:
+	case len(file) <= v.smallFile:
 		return file, nil
 	}
 	memlimit.MakeRoom(config.Width * config.Height) // what was left from reading it, or of the picture before
@@ -68,9 +85,9 @@ func Preview(ctx context.Context, file []byte) ([]byte, error) {
 	if whole.Bounds().Empty() { // a GIF's first frame has a size of its own
 		return nil, fmt.Errorf("%w: its first frame is empty", ErrNoPreview)
 	}
-	var preview bytes.Buffer
-	err = jpeg.Encode(&preview, orientationOf(file).upright(shrink(whole)), &jpeg.Options{Quality: previewQuality})
-	return preview.Bytes(), err
+	var small bytes.Buffer
+	err = jpeg.Encode(&small, orientationOf(file).upright(v.shrink(whole)), &jpeg.Options{Quality: v.quality})
+	return small.Bytes(), err
 }
 
 // bytesPerPixel returns the most memory that decoding takes for each pixel.
@@ -92,12 +109,13 @@ func bytesPerPixel(file []byte, format string, model color.Model) int {
 	}
 }
 
-// shrink scales a picture down to a preview's size, on white, since JPEG has no transparency.
-// The scalers that look at every pixel need more memory than the picture, so it takes two quick steps.
-func shrink(picture image.Image) image.Image {
+// shrink scales a picture down, on white, since JPEG has no transparency.
+// The scalers that look at every pixel need more memory than the picture, so it takes a few quick steps.
+func (v version) shrink(picture image.Image) image.Image {
 	size := picture.Bounds().Size()
 	longer := max(size.X, size.Y)
-	for _, side := range []int{min(2*previewSide, longer), min(previewSide, longer)} {
+	for step := min(4*v.side, maxStep); step >= v.side; step /= 2 {
+		side := min(step, longer)
 		smaller := image.NewRGBA(image.Rect(0, 0, max(size.X*side/longer, 1), max(size.Y*side/longer, 1)))
 		draw.Draw(smaller, smaller.Rect, image.White, image.Point{}, draw.Src)
 		draw.ApproxBiLinear.Scale(smaller, smaller.Rect, picture, picture.Bounds(), draw.Over, nil)

@@ -81,6 +81,20 @@ func TestAPhotoIsMeasuredAndPreviewedUpright(t *testing.T) {
 	}
 }
 
+func TestAThumbnailIsUprightAndAFewKilobytes(t *testing.T) {
+	file, err := Thumbnail(t.Context(), withOrientation(asJPEG(photo(1200, 900)), 6))
+	if err != nil {
+		t.Fatal(err)
+	}
+	small, err := jpeg.Decode(bytes.NewReader(file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if size := small.Bounds().Size(); size != image.Pt(96, 128) || len(file) > 4<<10 || !isWhite(small.At(95, 0)) {
+		t.Errorf("it has %v pixels and %d bytes, and its top right corner is %v", size, len(file), small.At(95, 0))
+	}
+}
+
 func TestPreviewsOfOddPictures(t *testing.T) {
 	icon := asPNG(photo(40, 40))
 	if got, err := Preview(t.Context(), icon); err != nil || !bytes.Equal(got, icon) {
@@ -89,7 +103,7 @@ func TestPreviewsOfOddPictures(t *testing.T) {
 	if got := previewOf(t, asPNG(photo(60000, 1))).Bounds().Size(); got != image.Pt(512, 1) {
 		t.Errorf("a line became %v", got)
 	}
-	padded := append(asPNG(image.NewNRGBA(image.Rect(0, 0, 9, 9))), make([]byte, smallFile)...)
+	padded := append(asPNG(image.NewNRGBA(image.Rect(0, 0, 9, 9))), make([]byte, preview.smallFile)...)
 	if !isWhite(previewOf(t, padded).At(4, 4)) {
 		t.Error("what is transparent is not white")
 	}
@@ -114,7 +128,7 @@ func TestWhatCannotBeDecodedWithinTheBoundsHasNoPreview(t *testing.T) {
 	const screen, emptyFrame = "GIF89a\x08\x00\x08\x00\x80\x00\x00\x00\x00\x00\xff\xff\xff", ",\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x01\x2c\x00;"
 	for name, file := range map[string][]byte{
 		"huge": huge, "progressive": progressive, "cut short": whole[:len(whole)-1000], "HEIC": []byte("\x00\x00\x00\x18ftypheic"), "empty": nil,
-		"an empty frame": append([]byte(screen+emptyFrame), make([]byte, smallFile)...),
+		"an empty frame": append([]byte(screen+emptyFrame), make([]byte, preview.smallFile)...),
 	} {
 		if _, err := Preview(t.Context(), file); !errors.Is(err, ErrNoPreview) {
 			t.Errorf("%s: got %v", name, err)

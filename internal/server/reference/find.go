@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -27,21 +26,42 @@ const (
 // ErrNotFound is the error for a reference that leads nowhere.
 var ErrNotFound = errors.New("there is no such attachment; its session may have been deleted")
 
-type id struct {
-	session string
-	seq     int64
-	digest  string
+// A place is where a log holds some bytes.
+type place struct {
+	seq       int64
+	orEarlier bool // a prompt that waits, or a call that is open, was logged at some time before
 }
 
-func (i id) String() string { return fmt.Sprintf("%s.%d.%s", i.session, i.seq, i.digest) }
+func upTo(seq int64) place { return place{seq: seq, orEarlier: true} }
 
-func parseID(s string) (_ id, ok bool) {
+// orEarlierMark follows the seq in the id of such a place.
+const orEarlierMark = "-"
+
+type id struct {
+	session string
+	place
+	digest string
+}
+
+func (i id) String() string {
+	seq := strconv.FormatInt(i.seq, 10)
+	if i.orEarlier {
+		seq += orEarlierMark
+	}
+	return i.session + "." + seq + "." + i.digest
+}
+
+func parseID(s string) (id, error) {
 	parts := strings.Split(s, ".")
 	if len(parts) != 3 {
-		return id{}, false
+		return id{}, ErrNotFound
 	}
-	seq, err := strconv.ParseUint(parts[1], 10, 32)
-	return id{parts[0], int64(seq), parts[2]}, err == nil
+	number, orEarlier := strings.CutSuffix(parts[1], orEarlierMark)
+	seq, err := strconv.ParseUint(number, 10, 32)
+	if err != nil {
+		return id{}, ErrNotFound
+	}
+	return id{parts[0], place{int64(seq), orEarlier}, parts[2]}, nil
 }
 
 func digestOf(data string) string {
@@ -49,37 +69,24 @@ func digestOf(data string) string {
 	return hex.EncodeToString(digest[:digestBytes])
 }
 
-// Find returns the bytes that a reference stands for, in base64.
-func Find(ctx context.Context, hub *session.Hub, reference string) (string, error) {
-	wanted, ok := parseID(reference)
-	if !ok {
-		return "", ErrNotFound
-	}
-	data, err := wanted.find(ctx, hub.Session(wanted.session))
-	if errors.Is(err, session.ErrNotFound) || errors.Is(err, reqerr.ErrInvalid) {
-		err = ErrNotFound
-	}
-	return data, err
-}
-
-// find looks at the entry that i names. A prompt that waits, or a call that is open, was logged before that.
-func (i id) find(ctx context.Context, s session.Session) (string, error) {
+// find returns the bytes that i stands for, in base64, and the seq of the entry that holds them.
+func (i id) find(ctx context.Context, hub *session.Hub) (data string, seq int64, _ error) {
+	s := hub.Session(i.session)
 	named, err := s.Whole(ctx, i.seq)
-	for page, before := []history.Entry{named}, i.seq+1; err == nil; {
+	for page := []history.Entry{named}; err == nil && len(page) > 0; page, err = s.History(ctx, page[0].First(), math.MaxInt) {
 		for _, e := range slices.Backward(page) {
 			if data, ok := i.dataIn(e); ok {
-				return data, nil
+				return data, e.Seq, nil
 			}
 		}
-		if page, err = s.History(ctx, before, math.MaxInt); len(page) == 0 {
+		if !i.orEarlier {
 			break
 		}
-		before = page[0].First()
 	}
-	if err == nil {
+	if err == nil || errors.Is(err, session.ErrNotFound) || errors.Is(err, reqerr.ErrInvalid) {
 		err = ErrNotFound
 	}
-	return "", err
+	return "", 0, err
 }
 
 func (i id) dataIn(e history.Entry) (found string, ok bool) {
@@ -105,7 +112,11 @@ func Resolve(ctx context.Context, hub *session.Hub, prompt []acp.ContentBlock) (
 		if b.Meta.Bridge.Reference == nil {
 			continue
 		}
-		data, err := Find(ctx, hub, b.Meta.Bridge.Reference.ID)
+		var data string
+		wanted, err := parseID(b.Meta.Bridge.Reference.ID)
+		if err == nil {
+			data, _, err = wanted.find(ctx, hub)
+		}
 		if errors.Is(err, ErrNotFound) {
 			return nil, reqerr.Invalidf("prompt[%d]: %v", i, err)
 		} else if err != nil {

@@ -2,8 +2,8 @@
 // finds the bytes again.
 //
 // Nothing is stored for it, so it works on any log. A reference names a session, a
-// digest of the bytes, and a seq at or before which the log holds them. It is good
-// for as long as that session exists. No function changes its argument.
+// digest of the bytes, and the seq of the entry that holds them, or else one from which
+// to search back. It is good for as long as that session exists. No function changes its argument.
 package reference
 
 import (
@@ -23,14 +23,14 @@ const maxUnabridged = 64 << 10
 // A Maker makes references into one session. A nil Maker, which is for a client that wants the bytes, changes nothing.
 type Maker struct{ Session session.Session }
 
-// at returns the edit that refers to what the log holds at or before seq.
-func (m *Maker) at(seq int64) edit {
+// refer returns the edit that refers to what the log holds at a place.
+func (m *Maker) refer(at place) edit {
 	return func(b acp.ContentBlock) acp.ContentBlock {
 		data, ok := dataOf(b)
 		if m == nil || !ok {
 			return b
 		}
-		r := &acp.Reference{ID: id{m.Session.ID(), seq, digestOf(data)}.String(), Size: base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(data, "=")))}
+		r := &acp.Reference{ID: id{m.Session.ID(), at, digestOf(data)}.String(), Size: base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(data, "=")))}
 		if b.Type == acp.BlockImage || b.Resource != nil && strings.HasPrefix(b.Resource.MimeType, "image/") {
 			size := picture.Size(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 			r.Width, r.Height = size.X, size.Y
@@ -69,7 +69,7 @@ func (m *Maker) Whole(e history.Entry) history.Entry {
 		return e
 	}
 	if u, err := e.Update(); err == nil { // what cannot be decoded is sent as it is stored
-		if body, err := acp.MarshalUpdate(m.at(e.Seq).update(u)); err == nil {
+		if body, err := acp.MarshalUpdate(m.refer(place{seq: e.Seq}).update(u)); err == nil {
 			e.Body = string(body)
 		}
 	}
@@ -78,7 +78,7 @@ func (m *Maker) Whole(e history.Entry) history.Entry {
 
 // Snapshot returns a snapshot with references in its prompts and calls.
 func (m *Maker) Snapshot(s session.Snapshot) session.Snapshot {
-	refer := m.at(s.Seq)
+	refer := m.refer(upTo(s.Seq))
 	if s.Turn != nil {
 		s.Turn = new(refer.turn(*s.Turn))
 	}
@@ -88,10 +88,10 @@ func (m *Maker) Snapshot(s session.Snapshot) session.Snapshot {
 
 // Prompt returns with references a prompt that the log holds at or before seq.
 func (m *Maker) Prompt(prompt []acp.ContentBlock, seq int64) []acp.ContentBlock {
-	return mapped(prompt, m.at(seq))
+	return mapped(prompt, m.refer(upTo(seq)))
 }
 
 // Call returns with references a call that the log holds at or before seq.
 func (m *Maker) Call(c acp.ToolCallUpdate, seq int64) acp.ToolCallUpdate {
-	return acp.ToolCallUpdate(m.at(seq).call(acp.ToolCall(c)))
+	return acp.ToolCallUpdate(m.refer(upTo(seq)).call(acp.ToolCall(c)))
 }

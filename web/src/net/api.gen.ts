@@ -137,6 +137,13 @@ export interface Methods {
     params: HistoryParams;
     result: HistoryResult;
   };
+  /**
+   * Thumbnails sends the last few pictures of a session in _bridge/thumbnail notifications, and answers after the last.
+   */
+  "_bridge/history/thumbnails": {
+    params: ThumbnailsParams;
+    result: Empty;
+  };
   /** WholeEntry returns one entry of the log, unabridged. */
   "_bridge/history/whole": {
     params: WholeEntryParams;
@@ -509,6 +516,10 @@ export interface Notifications {
   "_bridge/terminal/output": {
     params: TerminalOutputParams;
   };
+  /** Thumbnail carries a picture in a few kilobytes, to show until its preview has come. */
+  "_bridge/thumbnail": {
+    params: ThumbnailParams;
+  };
   /** Transfer tells a browser, which sees only whole messages, that a silent socket is at work. */
   "_bridge/transfer": {
     params: TransferParams;
@@ -547,6 +558,7 @@ export const ADVERTISED_METHODS = [
   "_bridge/git/status",
   "_bridge/git/update",
   "_bridge/history",
+  "_bridge/history/thumbnails",
   "_bridge/history/whole",
   "_bridge/import/list",
   "_bridge/import/run",
@@ -2618,6 +2630,22 @@ export interface Thread {
   state: ImportState;
   /** once it has been imported */
   sessionId?: string;
+}
+
+/** ThumbnailParams is a small copy of the picture that a reference stands for. */
+export interface ThumbnailParams {
+  /** the reference's */
+  id: string;
+  /** a JPEG, or the picture itself if it is that small, in base64 */
+  image: string;
+}
+
+/** ThumbnailsParams selects the end of a session's log, as the options of session/load do. */
+export interface ThumbnailsParams {
+  sessionId: string;
+  afterSeq?: number;
+  /** more than 200 counts as 200 */
+  tail: number;
 }
 
 /** A ToolCall announces that the agent uses a tool. It must have a title. */

@@ -20,7 +20,7 @@ var repeatable = []string{
 	api.SetMode.Name, api.SetOption.Name, api.LabelSession.Name, api.StopAgents.Name, api.ListSessions.Name, api.WatchSessions.Name,
 	api.GetSession.Name, api.ArchiveSession.Name, api.Warm.Name,
 	api.Answer.Name, api.ListTurns.Name, api.PreviewRewind.Name, api.Usage.Name, api.ContinueAtReset.Name, api.ListTasks.Name,
-	api.History.Name, api.WholeEntry.Name, api.Search.Name, api.GitStatus.Name, api.GitDiff.Name, api.ListImports.Name,
+	api.History.Name, api.WholeEntry.Name, api.Thumbnails.Name, api.Search.Name, api.GitStatus.Name, api.GitDiff.Name, api.ListImports.Name,
 	api.GitDiffs.Name, api.GitContent.Name, api.ListFiles.Name, api.FindFiles.Name, api.ReadFile.Name,
 
 	api.GitBranches.Name, api.GitDescribe.Name, api.RemoveWorktree.Name,
