@@ -1,4 +1,5 @@
 // Measures the page against bin/bridge: `node web/bench/main.mjs` after `make build`. See docs/performance.md.
+// With --thin-link it measures only that.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -6,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { devices, launch } from "../test/browser.mjs";
 import { openingOnAThinLink } from "./thin-link.mjs";
 
@@ -139,18 +141,23 @@ async function typing(page) {
   );
 }
 
-const chromium = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-const dir = mkdtempSync(join(tmpdir(), "bridge-web-bench-"));
-const { server, run } = await serve(dir);
-let browser;
-try {
-  browser = await launch(chromium);
+async function onLoopback(browser, run) {
   const page = await browser.newPage(devices.desktop);
   await firstLoad(page, JSON.parse(run("pair", "--json")).url);
   await opening(page, run);
   await scrollingBack(page);
   await typing(page);
   await page.close();
+}
+
+const { values: only } = parseArgs({ options: { "thin-link": { type: "boolean" } } });
+const chromium = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const dir = mkdtempSync(join(tmpdir(), "bridge-web-bench-"));
+const { server, run } = await serve(dir);
+let browser;
+try {
+  browser = await launch(chromium);
+  if (!only["thin-link"]) await onLoopback(browser, run);
   await openingOnAThinLink(browser, run, dir);
 } finally {
   await browser?.close();

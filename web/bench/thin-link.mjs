@@ -1,8 +1,8 @@
 // Times a start of the page at a long session's address, as after a tap on a notification, over a thin link.
 // The browser is paired and has the page's files. Each time runs from the start of the navigation, in a new tab with no
-// connection open, until after the first frame with the session's last line ("text"), with the preview of the photo
-// above that line ("photo"), and with the session caught up ("current"). Bytes are those of all
-// connections until then, so they include the worker's look for a newer page.
+// connection open, until after the first frame with the session's last line ("text"), with any picture of the photo
+// above that line ("photo"), with its preview of 512 pixels ("sharp"), and with the session caught up ("current").
+// Bytes are those of all connections until then, so they include the worker's look for a newer page.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -69,9 +69,11 @@ async function writeSession(page, run, dir) {
 /** Reports the time since the navigation began, after the first frame with each of these. It runs in the page. */
 function watchScreen(lastLine) {
   window.marks = 0;
+  const photoWidth = () => [...document.querySelectorAll(".enlarge")].at(-1)?.querySelector("img")?.naturalWidth;
   const pending = {
     text: () => document.querySelector(".scroller")?.textContent.includes(lastLine),
-    photo: () => [...document.querySelectorAll(".enlarge")].at(-1)?.querySelector("img")?.naturalWidth,
+    photo: photoWidth,
+    sharp: () => photoWidth() >= 512,
     current: () => document.querySelector(".composer select:enabled"),
   };
   requestAnimationFrame(function check() {
@@ -109,7 +111,7 @@ async function visit(context, link, url) {
   page.on("websocket", (socket) => countRoundTrips(socket, marks));
   link.reset();
   await page.goto(url, { waitUntil: "commit" });
-  await page.waitForFunction(() => window.marks === 3, undefined, { timeout: 120_000 });
+  await page.waitForFunction(() => window.marks === 4, undefined, { timeout: 120_000 });
   await page.goto("about:blank");
   await page.close();
   return marks;
@@ -117,7 +119,7 @@ async function visit(context, link, url) {
 
 function print(what, visits) {
   const median = (name, field) => visits.map((marks) => marks[name][field]).sort((a, b) => a - b)[ROUNDS >> 1];
-  const parts = ["text", "photo", "current"].map(
+  const parts = ["text", "photo", "sharp", "current"].map(
     (name) => `${name} ${median(name, "ms").toFixed(0)} ms (${(median(name, "bytes") / 1000).toFixed(1)} KB)`,
   );
   console.log(

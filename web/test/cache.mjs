@@ -1,6 +1,7 @@
 // What the page keeps between visits.
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
+import { goBackTo, sheet } from "./store.mjs";
 import {
   base,
   button,
@@ -175,6 +176,29 @@ desktopScenario("a kept session catches up from its cursor, whatever has become 
   assert.deepEqual(await messages(page), both);
   await reopen(({ entries }) => entries.push({ first: entries.at(-1).last + 1, last: 9_999, at: 1, update: lost }));
   assert.deepEqual(await messages(page), both);
+
+  // With its record from before, the page is one that was away while another device did this.
+  const takenBack = () => transcript(page).locator(".user.taken-back .plain").allInnerTexts();
+  const missing = async (action, notice) => {
+    let before;
+    await reopen((record) => (before = record));
+    await action();
+    await shows(page, notice);
+    await reopen((record) => Object.assign(record, before));
+    await shows(page, notice);
+    assert.deepEqual(await messages(page), both);
+    assert.ok(received.length > 0 && !received.join().includes("First words"), "only what is new is sent");
+  };
+  await missing(async () => {
+    await goBackTo(page, "Second words");
+    await button(sheet(page), "Rewind").click();
+  }, "Taken back");
+  assert.deepEqual(await takenBack(), ["Second words"]);
+  await missing(async () => {
+    await button(transcript(page), "Undo").click();
+    await button(sheet(page), "Undo").click();
+  }, "Rewind undone");
+  assert.deepEqual(await takenBack(), []);
 
   await page.goto("about:blank");
   await errand("ask", "--session", id, "calls 3000 steps");

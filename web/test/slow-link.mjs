@@ -82,17 +82,24 @@ phoneScenario("a slow link keeps its socket through long messages, and gets a ph
     await page.route("**/attachments/**", async (route) => {
       fetched.push(route.request().url().endsWith("/preview") ? "preview" : "whole");
       await opened;
-      await route.continue();
+      await route.continue().catch(() => {}); // the page that asked may have gone
     });
     const url = page.url();
     await page.goto(new URL("healthz", url).href);
     await page.evaluate(() => new Promise((resolve) => (indexedDB.deleteDatabase("bridge:/:").onsuccess = resolve)));
-    const [socket] = await Promise.all([page.waitForEvent("websocket"), page.goto(url)]);
+    await page.goto(url);
     await shows(page, "I see a picture.");
     const picture = button(page, "Enlarge: Attachment");
+    assert.equal(await width(picture.locator("img")), 128, "a thumbnail comes on the socket");
+    await review(page, "thumbnail");
+    await page.goto(new URL("healthz", url).href);
+    fetched.length = 0;
+    const [socket] = await Promise.all([page.waitForEvent("websocket"), page.goto(url)]);
+    assert.equal(await width(picture.locator("img")), 128, "and is kept");
+    await page.locator(".composer select:enabled").first().waitFor();
     const before = await picture.boundingBox();
     gate.dispatchEvent(new Event("open"));
-    assert.equal(await width(picture.locator("img")), 512);
+    await page.waitForFunction(() => document.querySelector(".enlarge img").naturalWidth === 512);
     assert.deepEqual(await picture.boundingBox(), before);
     const bubble = await page.locator(".bubble").boundingBox();
     assert.ok(before.x + before.width < bubble.x + bubble.width && before.width > 200, "it does not fit its bubble");

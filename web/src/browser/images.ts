@@ -30,7 +30,7 @@ export async function readImage(file: File): Promise<ContentBlock | undefined> {
   };
 }
 
-export function dataUrl(file: File): Promise<string> {
+export function dataUrl(file: Blob): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(reader.result as string);

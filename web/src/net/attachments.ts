@@ -1,10 +1,7 @@
-import type { Reference } from "./api.gen.ts";
 import type { Credentials } from "./credentials.ts";
 
 /** How many previews are fetched at once. More would only slow each other, and the socket. */
 const LANES = 2;
-/** How many previews are kept, at about 25 KB each. */
-const KEPT = 200;
 
 interface Options {
   /** The media type to give the bytes. */
@@ -18,34 +15,21 @@ export class Attachments {
   /** When the last bytes came. */
   receivedAt = 0;
   readonly #credentials: Credentials;
-  readonly #previews = new Map<string, Blob>();
   readonly #lanes: Promise<unknown>[] = Array(LANES).fill(Promise.resolve());
 
   constructor(credentials: Credentials) {
     this.#credentials = credentials;
   }
 
-  keptPreview({ id }: Reference): Blob | undefined {
-    return this.#previews.get(id);
-  }
-
-  preview({ id }: Reference, options: Options): Promise<Blob> {
-    const fetched = Promise.resolve(this.#lanes.shift()).then(async () => {
-      const preview = await this.#fetch(`${encodeURIComponent(id)}/preview`, options);
-      this.#previews.set(id, preview);
-      for (const oldest of [...this.#previews.keys()].slice(0, -KEPT)) this.#previews.delete(oldest);
-      return preview;
-    });
+  preview(id: string, options: Options): Promise<Blob> {
+    const path = `${encodeURIComponent(id)}/preview`;
+    const fetched = Promise.resolve(this.#lanes.shift()).then(() => this.#fetch(path, options));
     this.#lanes.push(fetched.catch(() => {}));
     return fetched;
   }
 
-  whole({ id }: Reference, options: Options): Promise<Blob> {
+  whole(id: string, options: Options): Promise<Blob> {
     return this.#fetch(encodeURIComponent(id), options);
-  }
-
-  forget(): void {
-    this.#previews.clear();
   }
 
   async #fetch(path: string, { type, signal, onProgress }: Options): Promise<Blob> {

@@ -70,7 +70,6 @@ export class Connection {
     return stopAll(
       this.credentials.watch(),
       this.credentials.token.subscribe(() => this.#connect()),
-      this.credentials.token.subscribe(() => this.attachments.forget()),
       listen(document, "visibilitychange", check),
       listen(window, "online", check),
       listen(window, "offline", check), // loopback works without a network, so ask

@@ -1,6 +1,6 @@
 // Which git steps a branch can take next, and how each is described.
 import type { ChangedFile, GitDescription } from "../net/api.gen.ts";
-import { count } from "../text/format.ts";
+import { count, grouped } from "../text/format.ts";
 
 export type StepName = "commit" | "merge" | "pushBase" | "push" | "pullRequest" | "update" | "discard";
 
@@ -44,7 +44,7 @@ export function stepsFor(git: GitDescription): Step[] {
 /** Where the branch stands, in a few words. */
 export function standing({ base, ahead, behind, uncommitted, remote, unpushed }: GitDescription): string {
   const facts = [
-    uncommitted && `${uncommitted.toLocaleString("en")} uncommitted`,
+    uncommitted && `${grouped(uncommitted)} uncommitted`,
     ahead && `${ahead} ahead`,
     behind && `${behind} behind`,
     !base && remote && unpushed && `${unpushed} to push`,

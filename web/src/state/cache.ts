@@ -8,20 +8,27 @@ import type { RosterItem } from "./roster.ts";
 const FORMAT = 1;
 /** Those that were saved longest ago go first. */
 const MAX_SESSIONS = 30;
-/** At about 25 KB each. */
+/** At up to 70 KB each. */
 const MAX_PREVIEWS = 100;
 /** A preview past this is not kept. */
-const MAX_PREVIEW_BYTES = 100_000;
+const MAX_PREVIEW_CHARS = 150_000;
 /** A stream changes a session many times a second, and is written only this often. */
 const SAVE_MS = 1_000;
 /** Storage that takes longer than this is no faster than the network, and may never answer. */
 const READ_MS = 1_000;
 
+export interface Preview {
+  /** A `data:` address, which unlike a Blob can be shown in the same frame as the text around it. */
+  source: string;
+  /** Otherwise it is only a thumbnail. */
+  sharp: boolean;
+}
+
 interface Schema extends DBSchema {
   list: { key: "items"; value: RosterItem[] };
   sessions: { key: string; value: SavedSession; indexes: { at: number } };
-  /** By the id of a reference. Safari's private windows cannot store a Blob. */
-  previews: { key: string; value: { at: number; type: string; bytes: ArrayBuffer }; indexes: { at: number } };
+  /** By the id of a reference. */
+  previews: { key: string; value: Preview & { at: number }; indexes: { at: number } };
 }
 
 type Database = IDBPDatabase<Schema>;
@@ -75,16 +82,16 @@ export class Cache {
     this.#flushSoon();
   }
 
-  async preview(id: string): Promise<Blob | undefined> {
-    const saved = await this.#read((database) => database.get("previews", id));
-    return saved && new Blob([saved.bytes], { type: saved.type });
+  preview(id: string): Promise<Preview | undefined> {
+    return this.#read((database) => database.get("previews", id));
   }
 
-  async savePreview(id: string, preview: Blob): Promise<void> {
-    if (preview.size > MAX_PREVIEW_BYTES) return;
-    const saved = { at: Date.now(), type: preview.type, bytes: await preview.arrayBuffer() };
-    await this.#use(async (database) => {
-      await database.put("previews", saved, id);
+  /** A thumbnail replaces nothing. */
+  savePreview(id: string, preview: Preview): void {
+    if (preview.source.length > MAX_PREVIEW_CHARS) return;
+    void this.#use(async (database) => {
+      if (!preview.sharp && (await database.getKey("previews", id))) return;
+      await database.put("previews", { ...preview, at: Date.now() }, id);
       await evict(database, "previews", MAX_PREVIEWS);
     });
   }

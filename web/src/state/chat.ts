@@ -4,16 +4,17 @@ import type { ContentBlock, LogEntry, OpenedSession, SessionRef, ToolCall } from
 import type { Connection } from "../net/connection.ts";
 import { Disconnected, RequestError } from "../net/peer.ts";
 import { additionsOf, Code } from "../net/protocol.ts";
-import { type Entry, endsWith, entryOf, lastRun } from "../timeline/entry.ts";
+import { type Entry, endsWith, entryOf, lastRun, picturesIn } from "../timeline/entry.ts";
 import { ItemBuilder, LARGE_FIELDS, type Tool } from "../timeline/items.ts";
 import { toSave } from "../timeline/saved.ts";
 import { applySnapshot, applyUpdate, emptyState } from "../timeline/state.ts";
-import { LogWindow, PAGE } from "../timeline/window.ts";
+import { LogWindow, PAGE, SCREEN } from "../timeline/window.ts";
 import { Approvals } from "./approvals.ts";
 import type { Cache } from "./cache.ts";
 import type { Computer } from "./computer.ts";
 import { Draft } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
+import type { Previews } from "./previews.ts";
 import type { Roster } from "./roster.ts";
 import { explain, report } from "./toast.ts";
 
@@ -41,6 +42,7 @@ export class Chat {
   readonly #connection: Connection;
   readonly #outbox: Outbox;
   readonly #cache: Cache;
+  readonly #previews: Previews;
   readonly #roster: Roster;
   readonly #ref: SessionRef;
   #inbox: Entry[] = [];
@@ -52,12 +54,13 @@ export class Chat {
   #current = false;
   #closed = false;
 
-  constructor({ connection, outbox, store, cache, roster }: Computer, id: string) {
+  constructor({ connection, outbox, store, cache, previews, roster }: Computer, id: string) {
     this.id = id;
     this.draft = new Draft(store, id);
     this.#connection = connection;
     this.#outbox = outbox;
     this.#cache = cache;
+    this.#previews = previews;
     this.#roster = roster;
     this.#ref = { sessionId: id };
   }
@@ -169,6 +172,8 @@ export class Chat {
     if (!saved) return;
     const { at, deviceId, entries, state } = saved;
     this.#connection.deviceId ??= deviceId;
+    const pictures = entries.slice(-SCREEN).flatMap(picturesIn);
+    await Promise.all(pictures.map((id) => this.#previews.restore(id))); // so that the first frame is whole
     batch(() => {
       this.knownAt.value = at;
       this.state.value = { ...emptyState, ...state };
@@ -187,12 +192,15 @@ export class Chat {
     try {
       const missed = this.loaded.peek() ? MAX_CATCH_UP : PAGE; // nobody has a place to keep in what was only just restored
       const bridge = { afterSeq, tail: afterSeq ? missed : this.#firstPage };
-      const opened = await this.#connection.call("session/load", {
+      const loading = this.#connection.call("session/load", {
         ...this.#ref,
         cwd: "",
         mcpServers: [],
         _meta: { bridge },
       });
+      // They follow the text with no round trip of their own. Without them, the previews still come.
+      this.#connection.call("_bridge/history/thumbnails", { ...this.#ref, afterSeq, tail: SCREEN }).catch(() => {});
+      const opened = await loading;
       if (isLatest()) batch(() => this.#caughtUp(opened));
     } catch (error) {
       if (!(error instanceof RequestError) || !isLatest()) return;

@@ -6,6 +6,7 @@ import { Credentials } from "../net/credentials.ts";
 import { Cache } from "./cache.ts";
 import { Outbox } from "./outbox.ts";
 import { reportPresence } from "./presence.ts";
+import { Previews } from "./previews.ts";
 import { Profile } from "./profile.ts";
 import { Push } from "./push.ts";
 import { Roster } from "./roster.ts";
@@ -20,6 +21,7 @@ export class Computer {
   readonly store: Store;
   readonly connection: Connection;
   readonly cache: Cache;
+  readonly previews: Previews;
   readonly roster: Roster;
   readonly outbox: Outbox;
   readonly profile: Profile;
@@ -32,6 +34,7 @@ export class Computer {
     this.store = store;
     this.connection = new Connection(new Credentials(address, store));
     this.cache = new Cache(store.prefix, this.connection.credentials);
+    this.previews = new Previews(this.connection, this.cache);
     this.roster = new Roster(this.connection, this.cache);
     this.outbox = new Outbox(this.connection, store);
     this.profile = new Profile(this.connection, store);
@@ -42,6 +45,7 @@ export class Computer {
   start(): Stop {
     return stopAll(
       this.cache.start(),
+      this.previews.start(),
       this.roster.watch(),
       reportPresence(this.connection),
       reportSeen(this.connection, this.roster),

@@ -33,7 +33,16 @@ export function withoutColours(output: string): string {
   return output.replace(/\x1b\[[0-9;?]*[A-Za-z]/g, "");
 }
 
-export const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+// The first use of `Intl` costs a tenth of the page's start, so nothing that a session's first frame shows may need it.
+
+export function compact(n: number): string {
+  return n.toLocaleString("en", { notation: "compact" });
+}
+
+/** A whole number with commas between its thousands. */
+export function grouped(n: number): string {
+  return String(n).replace(/\B(?=(\d{3})+$)/g, ",");
+}
 
 /** The day of a time, as a heading. */
 export function period(at: number): string {
@@ -44,10 +53,10 @@ export function period(at: number): string {
 }
 
 export function count(n: number, noun: string): string {
-  return `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${grouped(n)} ${noun}${n === 1 ? "" : "s"}`;
 }
 
-const ago = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+let ago: Intl.RelativeTimeFormat | undefined;
 const units = [
   ["year", 31_536e6],
   ["month", 2_592e6],
@@ -58,16 +67,16 @@ const units = [
 
 /** How long ago a time was, in its largest unit. */
 export function age(at: number): string {
+  ago ??= new Intl.RelativeTimeFormat("en", { style: "narrow" });
   const past = Date.now() - at;
   const [unit, ms] = units.find(([, size]) => past >= size) ?? [];
   return unit && ms ? ago.format(-Math.floor(past / ms), unit) : "just now";
 }
 
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const date = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
-
 /** A time as it follows a verb: "at 14:05" today, and otherwise "on Jan 2 at 14:05". */
 export function moment(at: number): string {
-  const today = new Date(at).toDateString() === new Date().toDateString();
-  return `${today ? "" : `on ${date.format(at)} `}at ${clock.format(at)}`;
+  const date = new Date(at);
+  const time = `at ${date.toLocaleTimeString(undefined, { timeStyle: "short" })}`;
+  if (date.toDateString() === new Date().toDateString()) return time;
+  return `on ${date.toLocaleDateString("en", { month: "short", day: "numeric" })} ${time}`;
 }

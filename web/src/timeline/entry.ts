@@ -23,6 +23,13 @@ export function textOf(update: Update): string | undefined {
   return isChunk(update) && update.content.type === "text" ? (update.content.text ?? "") : undefined;
 }
 
+/** The ids of the references to pictures in a message or a tool call's output. */
+export function picturesIn({ update }: Entry): string[] {
+  const isCall = update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update";
+  const blocks = isChunk(update) ? [update.content] : isCall ? update.content?.map(({ content }) => content) : [];
+  return blocks?.flatMap((block) => (block?.type === "image" && block._meta?.bridge.reference?.id) || []) ?? [];
+}
+
 /** Joined entries stay small enough for a window to drop a long message in parts. */
 const MAX_JOINED = 4_000;
 

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Form, ToolCall, ToolContent } from "../net/api.gen.ts";
 import type { OpenApproval } from "../state/approvals.ts";
 import type { Chat } from "../state/chat.ts";
-import { count, pretty, relative } from "../text/format.ts";
+import { count, grouped, pretty, relative } from "../text/format.ts";
 import { EFFECTS, type TouchedFile, textArgument, touchedFiles } from "../timeline/files.ts";
 import { Code } from "./Code.tsx";
 import { DiffView, PlainText } from "./Content.tsx";
@@ -23,7 +23,7 @@ const DIR_ARGUMENTS = ["cwd", "workdir", "dir_path", "directory"];
 function tally(files: TouchedFile[]): string {
   const counts = EFFECTS.flatMap((effect) => {
     const { length } = files.filter((file) => file.effect === effect);
-    return length > 0 ? [`${length.toLocaleString("en")} ${effect}`] : [];
+    return length > 0 ? [`${grouped(length)} ${effect}`] : [];
   });
   return counts.join(", ");
 }

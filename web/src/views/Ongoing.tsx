@@ -13,8 +13,6 @@ import { useComputer } from "./useComputer.ts";
 /** More than fits on one line. */
 const MAX_CHARS = 200;
 
-const and = new Intl.ListFormat("en");
-
 /** Says so while the running turn keeps a setting that has been changed since. */
 export function OldSettings({ chat }: { chat: Chat }): VNode | null {
   const kept = chat.state.value.options.flatMap((option) => {
@@ -26,7 +24,7 @@ export function OldSettings({ chat }: { chat: Chat }): VNode | null {
     <section class="ongoing old-settings" aria-label="Settings not yet in force">
       <Hourglass />
       <p role="status">
-        The running turn keeps <b>{and.format(kept)}</b> until it ends.
+        The running turn keeps <b>{new Intl.ListFormat("en").format(kept)}</b> until it ends.
       </p>
       <button type="button" class="button" disabled={!chat.live.value} onClick={() => chat.cancel()}>
         Stop the turn

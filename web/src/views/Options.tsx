@@ -13,7 +13,7 @@ import {
 import type { VNode } from "preact";
 import type { ConfigOption, SettingChange, Usage } from "../net/api.gen.ts";
 import type { Chat } from "../state/chat.ts";
-import { compact } from "../text/format.ts";
+import { grouped } from "../text/format.ts";
 import { choiceName, inForce } from "../text/options.ts";
 
 const icons: Record<string, LucideIcon> = {
@@ -131,7 +131,7 @@ export function SettingsMark({ changes }: { changes: SettingChange[] }): VNode {
 
 export function ContextUse({ usage: { used, size, cost } }: { usage: Usage }): VNode {
   const percent = size > 0 ? Math.min(100, Math.round((100 * used) / size)) : 0;
-  const label = `Context: ${compact(used)} of ${compact(size)} tokens${cost ? `, ${cost.amount.toFixed(2)} ${cost.currency}` : ""}`;
+  const label = `Context: ${grouped(used)} of ${grouped(size)} tokens${cost ? `, ${cost.amount.toFixed(2)} ${cost.currency}` : ""}`;
   return (
     <span class="context" role="img" aria-label={label} title={label}>
       <i style={{ "--used": `${percent}%` }} />

@@ -1,5 +1,6 @@
 import { ArrowDown } from "lucide-preact";
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { Chat } from "../state/chat.ts";
 import type { Outgoing } from "../state/outbox.ts";
 import { report } from "../state/toast.ts";
@@ -47,10 +48,13 @@ function Unsent({ chat, outgoing: { promptId, prompt, error } }: { chat: Chat; o
 function LastKnown({ chat }: { chat: Chat }): VNode | null {
   const outOfReach = useComputer().connection.outOfReach.value;
   const at = chat.knownAt.value;
+  const [since, setSince] = useState("");
+  useEffect(() => setSince(at === undefined ? "" : `As it was ${moment(at)}.`), [at]); // which would delay the first frame
   if (at === undefined) return outOfReach ? null : <span class="last-known">Loading…</span>;
   return (
     <span class="last-known">
-      As it was {moment(at)}.{!outOfReach && " Catching up…"}
+      {since}
+      {!outOfReach && " Catching up…"}
     </span>
   );
 }

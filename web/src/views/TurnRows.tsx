@@ -7,7 +7,7 @@ import type { Changes, ContentBlock, Fork, Rewind } from "../net/api.gen.ts";
 import type { Chat } from "../state/chat.ts";
 import { turnRoute } from "../state/panel.ts";
 import { href } from "../state/route.ts";
-import { count } from "../text/format.ts";
+import { count, grouped } from "../text/format.ts";
 import { Counts } from "./Content.tsx";
 import { IconButton } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
@@ -95,7 +95,7 @@ export function ChangedFiles({ sessionId, changes, rewindable }: ChangedFilesPro
         {total > GLANCE_FILES && (
           <li>
             <a class="rest" href={whole}>
-              and {(total - GLANCE_FILES).toLocaleString("en")} more
+              and {grouped(total - GLANCE_FILES)} more
             </a>
           </li>
         )}

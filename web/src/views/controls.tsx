@@ -1,10 +1,12 @@
 // The small parts that several views share.
+
 import { Check, Copy, type LucideIcon, X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { copy } from "../browser/transfer.ts";
 import { roomForInspector } from "../browser/viewport.ts";
 import { report, toast } from "../state/toast.ts";
+import { grouped } from "../text/format.ts";
 import { useLayer } from "./useLayer.ts";
 
 interface IconButtonProps {
@@ -156,7 +158,7 @@ export function useLimit(total: number, step: number, unit: string): [number, VN
   const [limit, setLimit] = useState(step);
   const more = (
     <button type="button" class="more" onClick={() => setLimit(limit + Math.max(step, Math.min(limit, step * 8)))}>
-      Show more · {(total - limit).toLocaleString("en")} {unit} left
+      Show more · {grouped(total - limit)} {unit} left
     </button>
   );
   return [limit, total > limit ? more : null];

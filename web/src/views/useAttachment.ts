@@ -21,33 +21,28 @@ function useInView(element: RefObject<Element | null>): boolean {
   return inView;
 }
 
-/** Fetches a picture's preview while the element is in view. After a failure it tries again on the next socket. */
+/**
+ * Returns the best that there is of a picture, and fetches its sharp preview while the element is in view.
+ * After a failure it tries again on the next socket.
+ */
 export function usePreview(
-  reference: Reference,
+  { id }: Reference,
   type: string,
   element: RefObject<Element | null>,
 ): { source?: string; failed: boolean } {
-  const { connection, cache } = useComputer();
-  const { attachments, online } = connection;
-  const [preview, setPreview] = useState(attachments.keptPreview(reference));
+  const { connection, previews } = useComputer();
+  const shown = useRef(previews.get(id)); // it stays when newer ones take its place in memory
+  if (!shown.current?.sharp) shown.current = previews.get(id) ?? shown.current;
   const [failed, setFailed] = useState(false);
-  const wanted = useInView(element) && !preview;
+  const wanted = useInView(element) && !shown.current?.sharp;
   useEffect(() => {
     if (!wanted) return;
     const controller = new AbortController();
     const { signal } = controller;
-    const load = async () => {
-      const saved = await cache.preview(reference.id);
-      if (saved) return setPreview(saved);
-      if (!online) return;
-      const fetched = await attachments.preview(reference, { type, signal });
-      setPreview(fetched);
-      void cache.savePreview(reference.id, fetched);
-    };
-    load().catch(() => signal.aborted || setFailed(true));
+    previews.sharpen(id, { type, signal }).catch(() => signal.aborted || setFailed(true));
     return () => controller.abort();
-  }, [wanted, online]);
-  return { source: useBlobUrl(preview), failed: failed && !preview };
+  }, [wanted, connection.online]);
+  return { source: shown.current?.source, failed: failed && !shown.current };
 }
 
 interface Transfer {
@@ -75,7 +70,7 @@ export function useTransfer(reference: Reference, type: string, take: (whole: Bl
     const onProgress = (bytes: number) => setState({ percent: Math.floor((100 * bytes) / reference.size) });
     setState({ percent: 0 });
     try {
-      take(await attachments.whole(reference, { type, signal, onProgress }));
+      take(await attachments.whole(reference.id, { type, signal, onProgress }));
       setState({});
     } catch (error) {
       if (!signal.aborted) setState({ error: explain(error) });

@@ -1,4 +1,5 @@
 // The files of a session's or terminal's directory: a folder, a search, or one file.
+
 import { ChevronRight, File, FileX, Folder, Link2, Search } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
@@ -6,6 +7,7 @@ import type { FileEntry } from "../../net/api.gen.ts";
 import { fileSize, splitPath } from "../../review/format.ts";
 import { withPanel } from "../../state/panel.ts";
 import { href } from "../../state/route.ts";
+import { grouped } from "../../text/format.ts";
 import { CopyButton, useLimit } from "../controls.tsx";
 import { Nothing } from "../review/Nothing.tsx";
 import { useCall } from "../useCall.ts";
@@ -72,7 +74,7 @@ function Found({ dir, query }: { dir: DirRef; query: string }): VNode {
       {result.entries.length === 0 && (
         <Nothing icon={Search} text="No file matches. Files that git ignores are left out." />
       )}
-      {result.more && <p class="hint">{result.more.toLocaleString("en")} more match. Type more of the path.</p>}
+      {result.more && <p class="hint">{grouped(result.more)} more match. Type more of the path.</p>}
       {result.partial && <p class="hint">There are too many files to search them all.</p>}
     </>
   );
@@ -85,7 +87,7 @@ function Listing({ dir, path, round }: { dir: DirRef; path: string; round: numbe
     <>
       <Entries entries={result.entries} />
       {result.entries.length === 0 && <Nothing icon={Folder} text="This folder is empty" />}
-      {result.more && <p class="hint">{result.more.toLocaleString("en")} more are not listed. Search finds them.</p>}
+      {result.more && <p class="hint">{grouped(result.more)} more are not listed. Search finds them.</p>}
     </>
   );
 }

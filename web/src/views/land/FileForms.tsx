@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { pathsOf } from "../../review/steps.ts";
-import { count } from "../../text/format.ts";
+import { count, grouped } from "../../text/format.ts";
 import { useLimit } from "../controls.tsx";
 import { FileLabel } from "../review/FileList.tsx";
 import { useCall } from "../useCall.ts";
@@ -36,7 +36,7 @@ function useChoice({ sessionId, round }: FormProps, initially: boolean): Choice 
   const field = result ? (
     <fieldset class="file-choice" aria-label="Files">
       <p>
-        {chosen.length.toLocaleString("en")} of {count(files.length, "file")}
+        {grouped(chosen.length)} of {count(files.length, "file")}
         <button type="button" onClick={() => choose({ usual: !all, exceptions: new Set() })}>
           {all ? "Select none" : "Select all"}
         </button>
@@ -48,9 +48,7 @@ function useChoice({ sessionId, round }: FormProps, initially: boolean): Choice 
         </label>
       ))}
       {more}
-      {result.more && (
-        <p>{result.more.toLocaleString("en")} more are not listed. Only a commit of all files takes them.</p>
-      )}
+      {result.more && <p>{grouped(result.more)} more are not listed. Only a commit of all files takes them.</p>}
     </fieldset>
   ) : (
     <p class={error ? "error" : "aside"}>{error ?? "Loading…"}</p>

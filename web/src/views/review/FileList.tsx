@@ -1,9 +1,11 @@
 // The changed files of one scope, each of which opens into its diff.
+
 import { Check, ChevronRight } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChangedFile, GitStatusParams, GitStatusResult } from "../../net/api.gen.ts";
 import { splitPath } from "../../review/format.ts";
+import { grouped } from "../../text/format.ts";
 import { Counts } from "../Content.tsx";
 import { useLimit } from "../controls.tsx";
 import { FileDiff } from "./FileDiff.tsx";
@@ -122,7 +124,7 @@ function Group({ title, files, target, ...shared }: Shared & { title?: string; f
     <section aria-label={title}>
       {title && (
         <h3>
-          {title} · {files.length.toLocaleString("en")}
+          {title} · {grouped(files.length)}
         </h3>
       )}
       <ul>
@@ -144,17 +146,16 @@ export function Totals({ status: { files, more } }: { status: GitStatusResult })
 
 export function FileList({ status: { files, more }, ...shared }: Shared & { status: GitStatusResult }): VNode {
   const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1)); // git lists untracked files last
-  const grouped = files.some(({ status, staged }) => staged || status === "conflicted");
+  const titled = files.some(({ status, staged }) => staged || status === "conflicted");
   return (
     <>
       {more && (
         <p class="callout">
-          These are the first {files.length.toLocaleString("en")} changes. {more.toLocaleString("en")} more are not
-          listed.
+          These are the first {grouped(files.length)} changes. {grouped(more)} more are not listed.
         </p>
       )}
       {Object.entries(groups).map(([title, holds]) => (
-        <Group key={title} title={grouped ? title : undefined} files={sorted.filter(holds)} {...shared} />
+        <Group key={title} title={titled ? title : undefined} files={sorted.filter(holds)} {...shared} />
       ))}
     </>
   );

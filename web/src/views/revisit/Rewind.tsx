@@ -5,7 +5,7 @@ import type { KeptFile, RewindPreview } from "../../net/api.gen.ts";
 import type { Connection } from "../../net/connection.ts";
 import type { Chat } from "../../state/chat.ts";
 import { explain, report } from "../../state/toast.ts";
-import { count } from "../../text/format.ts";
+import { count, grouped } from "../../text/format.ts";
 import { Counts } from "../Content.tsx";
 import { Sentence, useLimit } from "../controls.tsx";
 import { Switch } from "../Switch.tsx";
@@ -64,7 +64,7 @@ function Files({ preview: { files, more = 0 } }: { preview: RewindPreview }): VN
             </li>
           ))}
         </ul>
-        {showMore ?? (more > 0 && <p class="hint">and {more.toLocaleString("en")} more</p>)}
+        {showMore ?? (more > 0 && <p class="hint">and {grouped(more)} more</p>)}
       </div>
     </>
   );
