@@ -26,6 +26,15 @@ const FIREFOX_PREFS = {
   "ui.prefersReducedMotion": 1,
 };
 
+/**
+ * MiniBrowser 2.50 dies of SIGSEGV in a few starts of a hundred, before it has a page, and its driver then waits for
+ * ever. So it is started again. A later crash still fails the test, since the driver has lost its session by then.
+ */
+const START_MINIBROWSER = `for _ in 1 2 3; do
+  /usr/lib/*/webkit2gtk-4.1/MiniBrowser --automation
+  [ $? = 139 ] || break
+done`;
+
 const engines = {
   firefox: {
     args: ["--websocket-port=0"],
@@ -41,7 +50,10 @@ const engines = {
     },
   },
   webkit: {
-    capabilities: { browserName: "MiniBrowser" },
+    capabilities: {
+      browserName: "MiniBrowser",
+      "webkitgtk:browserOptions": { binary: "/bin/sh", args: ["-c", START_MINIBROWSER] },
+    },
     resize: (driver, width, height) => driver.manage().window().setRect({ width, height }),
   },
 };
