@@ -40,7 +40,7 @@ outcome and diffs. JSON has every stored update, unabridged.`,
 			return cmp.Or(err, writeErr)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "md", "`md` or json")
+	cmd.Flags().StringVar(&format, "format", "md", "print it in `FORMAT`: md or json")
 	withJSON(cmd).MarkFlagsMutuallyExclusive("format", "json")
 	return cmd
 }

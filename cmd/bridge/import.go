@@ -20,8 +20,8 @@ func importCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import [THREAD]...",
 		Short: "Import sessions begun in Codex or Claude Code",
-		Long: `Import the Codex and Claude Code sessions on this computer that work under the
-server's workspaces: those named, or all that have something new. A prompt to an
+		Long: `Import the Codex and Claude Code sessions that work under the server's
+workspaces: those named, or all that have something new. A prompt to an
 imported session continues the agent's own thread.
 
 Importing again adds only what is new. The agents' files are only read.`,

@@ -31,7 +31,7 @@ func newLaunch() launch {
 	flags.String("tls-cert", "", "serve TLS with the PEM certificate in `FILE`")
 	flags.String("tls-key", "", "serve TLS with the PEM private key in `FILE`")
 	flags.String("public-url", "", "put `URL` in pairing links: the address of a proxy or tunnel to this server")
-	flags.Bool("allow-control", false, "give the full token the MCP tools that act, at /mcp")
+	flags.Bool("allow-control", false, "give the main token the MCP tools that act, at /mcp")
 	flags.BoolP("verbose", "v", false, "log connections too")
 	return launch{flags, absolute(".")}
 }

@@ -58,7 +58,7 @@ func (d Dir) Add(ctx context.Context, invitation Invitation, name, deviceName st
 	defer cancel()
 	c = Computer{Name: cmp.Or(name, invitation.Page.Host), URL: invitation.Page.String()}
 	if c.Key, err = c.keyAtAddress(ctx); err != nil {
-		return c, previous, err
+		return c, previous, fmt.Errorf("%w; check the address", err)
 	}
 	c.KeyHidden = c.Key == ""
 	if !c.KeyHidden && slices.ContainsFunc(saved, func(s Computer) bool { return s.Name == name && s.Key != c.Key }) {

@@ -88,6 +88,7 @@ func TestAnErrorNamesTheCharacterThatIsThere(t *testing.T) {
 		"mode = \"a\"\rnetwork = true": "save the file with LF or CRLF",
 		`workspaces = ["~/a\école"]`:   `type \\ for a backslash`,
 		"\xff\xfem\x00=\x00\x1c\x20":   "line 1, column 3: a curly quote, “ (U+201C)", // UTF-16
+		"```toml\nmode = 'a'\n```":     "line 1, column 1: a Markdown fence",
 		"mode = [\n":                   "line ",
 	} {
 		if _, err := load(t, t.TempDir(), content); err == nil || !strings.Contains(err.Error(), want) {

@@ -31,6 +31,9 @@ func normalizeRepositories(all []Repository, dir string) error {
 			return fmt.Errorf("%s in [[repositories]] is not the top of a git repository; name the directory that holds .git", r.Path)
 		}
 		r.Setup = strings.TrimSpace(strings.ReplaceAll(r.Setup, "\r\n", "\n"))
+		if at := strings.IndexFunc(r.Setup, isSpecialSpace); at >= 0 { // a shell would take it for part of a word
+			return fmt.Errorf("the setup for %s has %s", r.Path, characterProblem(r.Setup[at:]))
+		}
 		for j, written := range r.Copy {
 			pattern := filepath.Clean(workspace.ExpandHome(strings.TrimSpace(written)))
 			if filepath.IsAbs(pattern) {

@@ -49,6 +49,7 @@ func TestAMistakeInARepositoryIsNamed(t *testing.T) {
 		app + "copy = ['']":                     "not a file within",
 		app + "copy = '.env'":                   "must be a list",
 		app + "setup = ['npm', 'ci']":           "setup must be",
+		app + "setup = 'npm\u00a0ci'":           "has a no-break space",
 		app + "set_up = 'make'":                 `line 3: unknown key "repositories.set_up"`,
 	} {
 		if _, err := load(t, home, content); err == nil || !strings.Contains(err.Error(), want) {

@@ -24,6 +24,8 @@ func syntaxError(content []byte, bad *toml.DecodeError) error {
 
 	if m := wrongType.FindStringSubmatch(message); m != nil {
 		message = fmt.Sprintf("%s must be %s, not this %s", cmp.Or(strings.Join(bad.Key(), "."), "the value"), cmp.Or(typeNames[m[2]], "a table"), m[1])
+	} else if strings.HasPrefix(rest, "```") {
+		message = "a Markdown fence, ```; delete this line"
 	} else if problem := characterProblem(rest); problem != "" {
 		message = problem
 	} else if i := strings.IndexFunc(before, isCurlyQuote); i >= 0 { // it failed to close a string
@@ -43,6 +45,8 @@ var typeNames = map[string]string{
 
 func isCurlyQuote(r rune) bool { return strings.ContainsRune("“”„‟«»‘’‚‛", r) }
 
+func isSpecialSpace(r rune) bool { return r >= utf8.RuneSelf && unicode.IsSpace(r) }
+
 // characterProblem names the first character of s and says what to type instead.
 // It returns "" for plain ASCII, which the decoder names correctly.
 func characterProblem(s string) string {
@@ -60,7 +64,7 @@ func characterProblem(s string) string {
 		return fmt.Sprintf(`a curly quote, %c (%U); type a straight quote, ", instead`, r, r)
 	case r == '\u00a0' || r == '\u202f' || r == '\u2007':
 		return fmt.Sprintf("a no-break space (%U); type an ordinary space instead", r)
-	case unicode.IsSpace(r):
+	case isSpecialSpace(r):
 		return fmt.Sprintf("a special space (%U); type an ordinary space instead", r)
 	case !unicode.IsGraphic(r):
 		return fmt.Sprintf("an invisible character (%U); delete it", r)
