@@ -56,9 +56,5 @@ func (h rewindHandlers) fork(r *request, p api.ForkSessionParams) (none api.Open
 	if err != nil {
 		return none, err
 	}
-	now, err := s.Snapshot()
-	if err != nil {
-		return none, err
-	}
-	return api.NewOpenedSession(s.ID(), r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, 0, 0) // its conversation follows the result, which names it
+	return openNew(r, s)
 }

@@ -62,11 +62,16 @@ func (h sessionHandlers) create(r *request, p api.NewSessionParams) (none api.Op
 	if err != nil {
 		return none, err
 	}
+	return openNew(r, s)
+}
+
+// openNew attaches the connection to a session that it has just made. The updates follow the result, which names it.
+func openNew(r *request, s session.Session) (api.OpenedSession, error) {
 	now, err := s.Snapshot()
 	if err != nil {
-		return none, err
+		return api.OpenedSession{}, err
 	}
-	return api.NewOpenedSession(s.ID(), r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, 0, 0) // its first updates follow the result, which names it
+	return api.NewOpenedSession(s.ID(), r.attachments.references(s).Snapshot(now)), attachAndReplay(r, s, 0, 0)
 }
 
 func (h sessionHandlers) newSession(r *request, p api.NewSessionParams) (session.Session, error) {
