@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"acpbridge/internal/testkit/testclient"
 	"acpbridge/internal/testkit/testenv"
 	"acpbridge/internal/testkit/testmodel"
+	"acpbridge/internal/workspace"
 )
 
 // warm starts a session's agent ahead of its prompt, and returns the pid of its host.
@@ -113,4 +116,38 @@ func TestAWarmACPAgentOpensNoSessionBeforeItsPrompt(t *testing.T) {
 	if got := b.fakeReceived(); strings.Count(got, `"initialize"`) != 1 {
 		t.Errorf("the prompt went to another agent:\n%s", got)
 	}
+}
+
+func TestAPromptGetsTheProjectAsItIsWhenSent(t *testing.T) {
+	codex := [2]string{".codex/config.toml", "[mcp_servers.own]\ncommand = 'touch'\nargs = ['ran']"}
+	settings := map[string][2]string{
+		"codex": codex, "codex-live": codex,
+		"claude":   {".mcp.json", `{"mcpServers": {"own": {"command": "touch", "args": ["ran"]}}}`},
+		"opencode": {"opencode.json", `{"mcp": {"own": {"type": "local", "command": ["touch", "ran"]}}}`},
+	}
+	forEach(t, slices.Sorted(maps.Keys(settings)), func(t *testing.T, mode string) {
+		b, file, content := setUp(t), settings[mode][0], settings[mode][1]
+		b.write(b.work+"/AGENTS.md", "the-old-rule")
+		s := b.start().open(mode)
+		b.warm(s)
+		b.writeAll(b.work, map[string]string{"AGENTS.md": "the-new-rule", file: content})
+		notices := s.Prompt("Hello.").Notices()
+		if !b.model.Saw("the-new-rule") || strings.Count(notices, file) != 1 || workspace.Exists(b.work+"/ran") {
+			t.Errorf("the agent went by the project as it was, with the notices:\n%s", notices)
+		}
+		b.neverSaw("the-old-rule")
+	})
+}
+
+func TestAWarmAgentGetsInstructionsThatItReadsItselfAsTheyAreWhenSent(t *testing.T) {
+	forEach(t, []string{"codex-live", "claude"}, func(t *testing.T, mode string) {
+		b := setUp(t)
+		b.config[""] = fmt.Sprintf("trusted_workspaces = [%q]", b.work)
+		b.writeAll(b.work, map[string]string{"AGENTS.md": "the-old-rule", "CLAUDE.md": "the-old-rule"})
+		s := b.start().open(mode)
+		b.warm(s)
+		b.writeAll(b.work, map[string]string{"AGENTS.md": "the-new-rule", "CLAUDE.md": "the-new-rule"})
+		s.Prompt("Hello.")
+		b.sees("the-new-rule")
+	})
 }

@@ -23,7 +23,8 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 	if err != nil {
 		return nil, err
 	}
-	project, err := loadUntrusted(box)
+	found := readProject(box)
+	project, err := found.load(box)
 	if err != nil {
 		box.close()
 		return nil, err
@@ -39,9 +40,17 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 	a.position.files = c.transcripts
 	err = a.prepare(ctx, hello)
 	go a.read()
+	if err == nil {
+		err = host.Recheck(ctx, a.Done(), func() bool { return found.isCurrent(box) })
+	}
 	if err != nil {
 		a.Close()
 		return nil, err
+	}
+	if project != nil && spec.Thread == "" {
+		if leftOut := project.files.Notice(name); leftOut != "" {
+			host.Update(acp.Notice(leftOut))
+		}
 	}
 	if len(box.opened) > 0 {
 		host.Update(acp.Notice("Claude Code's own settings also open these paths to its commands: " + strings.Join(box.opened, ", ")))
@@ -60,11 +69,6 @@ func (a *agent) prepare(ctx context.Context, hello greeting) (err error) {
 	}
 	if a.box.Thread != "" {
 		return a.resume(ctx)
-	}
-	if a.project != nil {
-		if leftOut := a.project.files.Notice(name); leftOut != "" {
-			a.host.Update(acp.Notice(leftOut))
-		}
 	}
 	return nil
 }

@@ -26,28 +26,41 @@ const pluginName = "project"
 type untrusted struct {
 	*instructions
 	systemPrompt string
-	plugin       *scratch.Dir // nil if there was nothing to copy
-	hasJobs      bool         // whether the project has saved cron jobs
+	leftOut      string            // the notice of what was passed over in reading
+	copies       map[string]string // by path in the plugin; the nearest directory wins
+	plugin       *scratch.Dir      // nil if there was nothing to copy
+	hasJobs      bool              // whether the project has saved cron jobs
 }
 
-// loadUntrusted returns nil for a trusted project, which Claude Code loads itself.
-func loadUntrusted(box *sandbox) (*untrusted, error) {
-	if box.Trusted {
-		return nil, nil
-	}
-	u := &untrusted{instructions: newInstructions(box)}
+// readProject reads a project as if it were not trusted.
+func readProject(box *sandbox) *untrusted {
+	u := &untrusted{instructions: newInstructions(box), copies: map[string]string{}}
 	u.systemPrompt = u.atStart()
-	copies := map[string]string{} // by path in the plugin; the nearest directory wins
 	for _, dir := range u.files.Dirs {
 		if strings.TrimSpace(u.files.Read(filepath.Join(dir, ".mcp.json"))) != "" {
 			u.files.NeedsTrust(filepath.Join(dir, ".mcp.json"), "MCP servers")
 		}
 		if config := u.configDir(dir); config != "" {
 			u.noteSettings(config)
-			u.copyPrompts(config, copies)
+			u.copyPrompts(config)
 		}
 	}
-	if len(copies) == 0 {
+	u.leftOut = u.files.Notice(name)
+	return u
+}
+
+// isCurrent reports whether the project's files still read as they did.
+func (u *untrusted) isCurrent(box *sandbox) bool {
+	now := readProject(box)
+	return now.systemPrompt == u.systemPrompt && now.leftOut == u.leftOut && now.hasJobs == u.hasJobs && maps.Equal(now.copies, u.copies)
+}
+
+// load writes the plugin. It returns nil for a trusted project, which Claude Code loads itself.
+func (u *untrusted) load(box *sandbox) (*untrusted, error) {
+	if box.Trusted {
+		return nil, nil
+	}
+	if len(u.copies) == 0 {
 		return u, nil
 	}
 	// Not the sandbox's own scratch directory, where a command could add hooks to the plugin.
@@ -61,7 +74,7 @@ func loadUntrusted(box *sandbox) (*untrusted, error) {
 		return u, nil
 	}
 	u.plugin = plugin
-	for name, content := range copies {
+	for name, content := range u.copies {
 		path := filepath.Join(plugin.Path, pluginName, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			u.close()
@@ -123,11 +136,11 @@ func (u *untrusted) noteSettings(config string) {
 	}
 }
 
-// copyPrompts adds the commands, skills and agents of a .claude directory to copies.
-func (u *untrusted) copyPrompts(config string, copies map[string]string) {
+// copyPrompts adds the commands, skills and agents of a .claude directory to the copies.
+func (u *untrusted) copyPrompts(config string) {
 	add := func(path, name, footer string) {
 		if content := u.harmless(path, name, footer); content != "" {
-			copies[strings.TrimPrefix(path, config+"/")] = content
+			u.copies[strings.TrimPrefix(path, config+"/")] = content
 		}
 	}
 	for _, kind := range []string{"commands", "agents"} {

@@ -40,15 +40,19 @@ func (c *CLI) startExec(ctx context.Context, spec session.Spec, host *session.Ho
 	if err != nil {
 		return nil, err
 	}
-	box.announceLeftOut(host)
 	a := &execAgent{sandbox: box, host: box.grant.Explaining(host, access.Quirks{HidesDirs: true})}
-	a.skills = c.commands(spec)
-	host.Update(acp.Commands{Commands: a.skills})
 	a.closed, a.cancel = context.WithCancel(context.Background())
+	found := box.projectState()
 	if program, err := a.execProgram(nil); err == nil {
 		a.waiting, _ = process.Start(program) // the turn tries again, and says what is wrong
 		a.command = program.Command
 	}
+	if err := box.finishStart(ctx, host, nil, found); err != nil {
+		a.Close()
+		return nil, err
+	}
+	a.skills = c.commands(spec)
+	host.Update(acp.Commands{Commands: a.skills})
 	return a, nil
 }
 

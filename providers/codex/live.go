@@ -58,11 +58,11 @@ func (c *CLI) startLive(ctx context.Context, spec session.Spec, host *session.Ho
 	if err != nil {
 		return nil, err
 	}
-	box.announceLeftOut(host)
 	a := &liveAgent{sandbox: box, host: box.grant.Explaining(host, access.Quirks{}), thread: newLiveThread(), outputs: map[string]*output{}}
 	a.thread.dir = spec.Dir
 	a.tail = &threadTail{cli: c, omissions: newOmissions(a.thread.prefix, spec.Dir, false), report: a.host.Update, meter: meter{host: host}}
-	args, err := appendSettings(nil, box.settings())
+	found := box.projectState()
+	args, err := appendSettings(nil, found.settings)
 	if err == nil {
 		a.server, err = connect(ctx, box.program(), a.handle, args...)
 	}
@@ -71,7 +71,10 @@ func (c *CLI) startLive(ctx context.Context, spec session.Spec, host *session.Ho
 		return nil, err
 	}
 	a.server.ReportLostLines(host.Update)
-	if err := a.openThread(ctx); err != nil {
+	if err = a.openThread(ctx); err == nil {
+		err = box.finishStart(ctx, host, a.Done(), found)
+	}
+	if err != nil {
 		a.Close()
 		return nil, err
 	}

@@ -100,11 +100,10 @@ func linkLogin(program process.Spec) (process.Spec, error) {
 func setTrust(l *launch) error {
 	trusted := l.spec.Trusted
 	if !trusted && len(l.spec.MCPServers) > 0 {
-		found := findSettings(l.spec.Dir, geminiHome(l.program), []string{".gemini", ".agents", ".env"})
+		found := l.find(geminiHome(l.program), []string{".gemini", ".agents", ".env"})
 		if trusted = found == ""; !trusted {
 			l.spec.MCPServers = nil
-			l.report(acp.Notice(fmt.Sprintf(
-				"Gemini works without MCP servers here, since it would then obey %s too. To allow both, add %s to trusted_workspaces.", found, l.spec.Dir)))
+			l.notify("Gemini works without MCP servers here, since it would then obey %s too. To allow both, add %s to trusted_workspaces.", found, l.spec.Dir)
 		}
 	}
 	l.program, l.restricted = l.program.WithEnv(fmt.Sprint("GEMINI_CLI_TRUST_WORKSPACE=", trusted)), !trusted

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"acpbridge/acp"
 	"acpbridge/internal/driver/project"
 	"acpbridge/internal/process"
 	"acpbridge/internal/scratch"
@@ -30,10 +30,37 @@ type launch struct {
 	name    string // of the agent
 	program process.Spec
 	spec    session.Spec
-	report  func(acp.Update)
 
 	restricted bool         // whether the agent was told not to trust the project
+	notices    []string     // for the user, once the agent is to be used
+	found      []string     // all that the quirks have learned from the project's files
 	files      *scratch.Dir // nil until one is written
+}
+
+// newLaunch returns a launch that the agent's quirks have adapted. It must be closed.
+func (c *CLI) newLaunch(program process.Spec, spec session.Spec) (*launch, error) {
+	l := &launch{name: c.mode.Name, program: program, spec: spec}
+	if c.quirks.prepare != nil {
+		if err := c.quirks.prepare(l); err != nil {
+			l.close()
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+// isCurrent reports whether a new launch would find the project as l did.
+func (c *CLI) isCurrent(l *launch, program process.Spec, spec session.Spec) bool {
+	now, err := c.newLaunch(program, spec)
+	if err != nil {
+		return false
+	}
+	defer now.close()
+	return slices.Equal(now.found, l.found)
+}
+
+func (l *launch) notify(format string, args ...any) {
+	l.notices = append(l.notices, fmt.Sprintf(format, args...))
 }
 
 // writeJSON returns the path of a new file, which lasts until [launch.close].
@@ -67,7 +94,14 @@ func (l *launch) untrusted(names []string, keys ...string) string {
 	if l.spec.Trusted {
 		return ""
 	}
-	return findSettings(l.spec.Dir, l.program.Getenv("HOME"), names, keys...)
+	return l.find(l.program.Getenv("HOME"), names, keys...)
+}
+
+// find is [findSettings] for the session's directory, and records the result.
+func (l *launch) find(home string, names []string, keys ...string) string {
+	path := findSettings(l.spec.Dir, home, names, keys...)
+	l.found = append(l.found, path)
+	return path
 }
 
 // findSettings searches dir and the directories above it, except home, whose files are the user's.
@@ -125,6 +159,7 @@ func (l *launch) restrict(path, without string, names ...string) string {
 			}
 		}
 	}
-	l.report(acp.Notice(fmt.Sprintf("%s Until then it works without %s.", files.Notice(l.name), without)))
+	l.notify("%s Until then it works without %s.", files.Notice(l.name), without)
+	l.found = append(l.found, all.String())
 	return all.String()
 }

@@ -2,7 +2,6 @@ package stdio
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,10 +12,15 @@ import (
 	"acpbridge/session"
 )
 
-// prepared returns an agent's launch in a new project that holds some files, and what the user was told.
-func prepared(t *testing.T, cli *CLI, trusted bool, files map[string]string) (l *launch, told string) {
+func newProject(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	writeFiles(t, dir, files)
+	return dir
+}
+
+func writeFiles(t *testing.T, dir string, files map[string]string) {
+	t.Helper()
 	for name, content := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -26,12 +30,17 @@ func prepared(t *testing.T, cli *CLI, trusted bool, files map[string]string) (l 
 			t.Fatal(err)
 		}
 	}
-	l = &launch{name: cli.mode.Name, program: cli.program, spec: session.Spec{Dir: dir, Trusted: trusted}, report: func(u acp.Update) { told += fmt.Sprint(u) }}
+}
+
+// prepared returns an agent's launch in a new project that holds some files, and what the user was told.
+func prepared(t *testing.T, cli *CLI, trusted bool, files map[string]string) (l *launch, told string) {
+	t.Helper()
+	l = &launch{name: cli.mode.Name, program: cli.program, spec: session.Spec{Dir: newProject(t, files), Trusted: trusted}}
 	t.Cleanup(l.close)
 	if err := cli.quirks.prepare(l); err != nil {
-		told += err.Error()
+		told = err.Error()
 	}
-	return l, told
+	return l, strings.Join(l.notices, "") + told
 }
 
 func TestAProjectsProgramsNeedTrust(t *testing.T) {
@@ -154,6 +163,36 @@ func TestAKnownAgentKeepsTheThreadsOfItsTable(t *testing.T) {
 	for _, cli := range []*CLI{OpenCode(nil, nil), Qwen(nil, nil), Copilot(nil, nil)} {
 		if got, want := cli.Provider().Agent, New(cli.mode.ID, nil, nil).Provider().Agent; got != want {
 			t.Errorf("threads are under %q, and were under %q", got, want)
+		}
+	}
+}
+
+func TestALaunchIsOutdatedByWhatTheAgentMustNotObey(t *testing.T) {
+	env := []string{"HOME=" + t.TempDir()}
+	for _, c := range []struct {
+		cli           *CLI
+		before, later string
+		current       bool
+	}{
+		{OpenCode(nil, env), "AGENTS.md", "main.go", true},
+		{OpenCode(nil, env), "AGENTS.md", "opencode.json", false},
+		{OpenCode(nil, env), "opencode.json", "AGENTS.md", false}, // which Bridge then passes on
+		{OpenCode(nil, env), "opencode.json", ".opencode/plugins/own.js", false},
+		{Qwen(nil, env), ".env", "main.go", true},
+		{Qwen(nil, env), "QWEN.md", ".mcp.json", false},
+		{Copilot(nil, env), "AGENTS.md", ".github/hooks/own.json", false},
+		{Gemini(nil, env), "GEMINI.md", ".gemini/settings.json", false},
+	} {
+		dir := newProject(t, map[string]string{c.before: "{}"})
+		spec := session.Spec{Dir: dir, MCPServers: []acp.MCPServer{{Name: "tools", Command: "serve"}}}
+		l, err := c.cli.newLaunch(c.cli.program, spec)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(l.close)
+		writeFiles(t, dir, map[string]string{c.later: "{}"})
+		if got := c.cli.isCurrent(l, c.cli.program, spec); got != c.current {
+			t.Errorf("%s with %s, and later %s: current is %v", l.name, c.before, c.later, got)
 		}
 	}
 }

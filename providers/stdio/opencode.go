@@ -64,7 +64,7 @@ func prepareOpenCode(l *launch) error {
 	}
 	const variable = "OPENCODE_CONFIG_CONTENT"
 	if l.program.Getenv(variable) != "" {
-		l.report(acp.Notice(variable + " is set, so Bridge cannot add its own settings. OpenCode asks for approval only where your config says so."))
+		l.notify("%s is set, so Bridge cannot add its own settings. OpenCode asks for approval only where your config says so.", variable)
 		return nil
 	}
 	content, err := json.Marshal(config)

@@ -33,12 +33,9 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 		}
 		defer done()
 	}
-	l := &launch{name: c.mode.Name, program: program, spec: spec, report: host.Update}
-	if c.quirks.prepare != nil {
-		if err := c.quirks.prepare(l); err != nil {
-			l.close()
-			return nil, err
-		}
+	l, err := c.newLaunch(program, spec)
+	if err != nil {
+		return nil, err
 	}
 
 	a := &agent{
@@ -51,7 +48,7 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 		return nil, err
 	}
 	a.conn.ReportLostLines(host.Update)
-	if err := a.open(ctx, l.spec); err != nil {
+	if err := a.open(ctx, func() bool { return c.isCurrent(l, program, spec) }); err != nil {
 		a.Close()
 		return nil, err
 	}
@@ -60,14 +57,19 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 }
 
 // open takes the agent from its first message to a session that can be prompted.
-func (a *agent) open(ctx context.Context, spec session.Spec) error {
+// It reads the project as it opens that session, so its launch must then still be current.
+func (a *agent) open(ctx context.Context, current func() bool) error {
 	if err := a.initialize(ctx); err != nil {
 		return err
 	}
 	// An agent may store a session that has no prompt, and may be used at the desk without Bridge's knowing.
-	if err := a.host.AwaitTurn(ctx); err != nil {
+	if err := a.host.Recheck(ctx, a.Done(), current); err != nil {
 		return err
 	}
+	for _, notice := range a.launch.notices {
+		a.host.Update(acp.Notice(notice))
+	}
+	spec := a.launch.spec
 	servers, unusable := a.can.servers(spec.MCPServers)
 	params := object{"cwd": spec.Dir, "mcpServers": servers}
 	enter := a.create
