@@ -5,9 +5,3 @@ export function fileSize(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(bytes) / 3), units.length);
   return `${(bytes / 1000 ** power).toLocaleString("en", { maximumFractionDigits: 1 })} ${units[power - 1]}`;
 }
-
-/** A path's folder and name. A quoted path stays whole. */
-export function splitPath(path: string): [folder: string, name: string] {
-  const slash = path.startsWith('"') ? -1 : path.lastIndexOf("/");
-  return [path.slice(0, Math.max(slash, 0)), path.slice(slash + 1)];
-}

@@ -80,3 +80,9 @@ export function moment(at: number): string {
   if (date.toDateString() === new Date().toDateString()) return time;
   return `on ${date.toLocaleDateString("en", { month: "short", day: "numeric" })} ${time}`;
 }
+
+/** A path's folder and name. A quoted path stays whole. */
+export function splitPath(path: string): [folder: string, name: string] {
+  const slash = path.startsWith('"') ? -1 : path.lastIndexOf("/");
+  return [path.slice(0, Math.max(slash, 0)), path.slice(slash + 1)];
+}

@@ -4,7 +4,6 @@ import { useCallback, useEffect, useLayoutEffect, useMemo, useState } from "prea
 import { Chat } from "../state/chat.ts";
 import { closePanel, openPanel } from "../state/panel.ts";
 import { UNTITLED } from "../state/roster.ts";
-import { href } from "../state/route.ts";
 import { SCREEN } from "../timeline/window.ts";
 import { Approvals } from "./Approvals.tsx";
 import { ArchivedNote } from "./Archived.tsx";
@@ -12,6 +11,7 @@ import { Composer } from "./Composer.tsx";
 import { IconButton } from "./controls.tsx";
 import { editing } from "./Details.tsx";
 import { WithDirectory } from "./FileLink.tsx";
+import { Gone } from "./Gone.tsx";
 import { Header } from "./Header.tsx";
 import { Inspector } from "./Inspector.tsx";
 import { Background, LimitOffer, OldSettings } from "./Ongoing.tsx";
@@ -63,12 +63,7 @@ export function ChatView({ id }: { id: string }): VNode {
     return (
       <main>
         <Header title="Session" />
-        <div class="blank">
-          <h2>{failure}</h2>
-          <a class="button" href={href({})}>
-            Start a new one
-          </a>
-        </div>
+        <Gone reason={failure} />
       </main>
     );
   }

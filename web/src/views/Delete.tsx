@@ -6,7 +6,7 @@ import { forget } from "../state/forget.ts";
 import { redirect, routeAt } from "../state/route.ts";
 import { report } from "../state/toast.ts";
 import { count } from "../text/format.ts";
-import { Modal, PanelHeader } from "./controls.tsx";
+import { Sheet } from "./controls.tsx";
 import type { Subject } from "./Details.tsx";
 import { Switch } from "./Switch.tsx";
 
@@ -93,8 +93,7 @@ export function Delete({ computer, subject, removal, onBack, onClose }: Props): 
     }
   };
   return (
-    <Modal label={question} look="sheet" onClose={onClose}>
-      <PanelHeader title={question} onClose={onClose} />
+    <Sheet title={question} onClose={onClose}>
       <div class="panel-body">
         <p>{outcome}</p>
         {worktree && !worktreeOnly && (
@@ -130,6 +129,6 @@ export function Delete({ computer, subject, removal, onBack, onClose }: Props): 
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }

@@ -6,13 +6,12 @@ import type { Denial, Setting } from "../net/api.gen.ts";
 import type { Chat } from "../state/chat.ts";
 import { relative } from "../text/format.ts";
 import { inForce, settingName } from "../text/options.ts";
-import { Modal, PanelHeader } from "./controls.tsx";
+import { Sheet } from "./controls.tsx";
 
 function ConfirmFull({ onConfirm, onClose }: { onConfirm(): void; onClose(): void }): VNode {
   const question = "Give this session full access?";
   return (
-    <Modal label={question} look="sheet" onClose={onClose}>
-      <PanelHeader title={question} onClose={onClose} />
+    <Sheet title={question} onClose={onClose}>
       <div class="panel-body">
         <p>
           The agent will run with no sandbox. Without asking, it can read and change all your files, including passwords
@@ -27,7 +26,7 @@ function ConfirmFull({ onConfirm, onClose }: { onConfirm(): void; onClose(): voi
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }
 

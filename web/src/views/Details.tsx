@@ -7,7 +7,7 @@ import { exportSession } from "../state/export.ts";
 import { saveLabels } from "../state/labels.ts";
 import type { RosterItem } from "../state/roster.ts";
 import { report } from "../state/toast.ts";
-import { Modal, PanelHeader } from "./controls.tsx";
+import { Sheet } from "./controls.tsx";
 import { Delete, type Removal } from "./Delete.tsx";
 import { Resume } from "./Resume.tsx";
 import { useLazy } from "./useLazy.ts";
@@ -57,8 +57,7 @@ export function Details({ computer, subject }: Props): VNode {
       <Delete computer={computer} subject={current} removal={step} onBack={() => setStep(undefined)} onClose={close} />
     );
   return (
-    <Modal label="Details" look="sheet" onClose={close}>
-      <PanelHeader title={isSession ? "Session" : "Terminal"} onClose={close} />
+    <Sheet label="Details" title={isSession ? "Session" : "Terminal"} onClose={close}>
       <form class="panel-body" onSubmit={save}>
         <label class="field">
           {isSession ? "Title" : "Name"}
@@ -138,6 +137,6 @@ export function Details({ computer, subject }: Props): VNode {
           </button>
         </div>
       </form>
-    </Modal>
+    </Sheet>
   );
 }

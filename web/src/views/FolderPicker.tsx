@@ -2,7 +2,7 @@ import { CornerLeftUp, Folder, FolderRoot } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { report } from "../state/toast.ts";
-import { Modal, PanelHeader, useLimit } from "./controls.tsx";
+import { ErrorMessage, Sheet, useLimit } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
 import { useComputer } from "./useComputer.ts";
 
@@ -39,8 +39,7 @@ export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNo
     </li>
   );
   return (
-    <Modal label="Choose a folder" look="sheet" onClose={onClose}>
-      <PanelHeader title="Choose a folder" onClose={onClose} />
+    <Sheet title="Choose a folder" onClose={onClose}>
       <div class="panel-body">
         <label class="field">
           Path
@@ -52,11 +51,7 @@ export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNo
             onInput={(event) => setPath(event.currentTarget.value)}
           />
         </label>
-        {error && (
-          <p class="error" role="alert">
-            {error}
-          </p>
-        )}
+        <ErrorMessage text={error} />
         <ul class="folders">
           {result?.parent
             ? row(CornerLeftUp, "Up one folder", result.parent)
@@ -70,6 +65,6 @@ export function FolderPicker({ start, workspaces, onPick, onClose }: Props): VNo
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }

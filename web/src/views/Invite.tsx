@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { Invitation } from "../net/api.gen.ts";
 import { computers } from "../state/computers.ts";
 import { explain } from "../state/toast.ts";
-import { CopyButton, Modal, PanelHeader, Sentence } from "./controls.tsx";
+import { CopyButton, ErrorMessage, Sheet } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
 
 export function InviteSheet({ onClose }: { onClose(): void }): VNode {
@@ -19,8 +19,7 @@ export function InviteSheet({ onClose }: { onClose(): void }): VNode {
       (failure) => setAnswer({ error: explain(failure) }),
     );
   return (
-    <Modal label="Pair an app or a device" look="sheet" onClose={onClose}>
-      <PanelHeader title="Pair an app or a device" onClose={onClose} />
+    <Sheet title="Pair an app or a device" onClose={onClose}>
       <div class="panel-body">
         <p>
           An app that you add from Safari to the Home Screen or the Dock starts unpaired. Copy a code here, open the app
@@ -38,11 +37,7 @@ export function InviteSheet({ onClose }: { onClose(): void }): VNode {
             <p class="aside">It works once, within 5 minutes, and gives the same access as this page has.</p>
           </>
         )}
-        {error && (
-          <p class="error" role="alert">
-            <Sentence text={error} />
-          </p>
-        )}
+        <ErrorMessage text={error} />
         <div class="buttons">
           <button
             type="button"
@@ -54,6 +49,6 @@ export function InviteSheet({ onClose }: { onClose(): void }): VNode {
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }

@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { IconButton } from "./controls.tsx";
 import { useLazy } from "./useLazy.ts";
 
-function Sheet({ onClose }: { onClose(): void }): VNode | null {
+function LazySheet({ onClose }: { onClose(): void }): VNode | null {
   const module = useLazy(() => import("./Invite.tsx"));
   return module ? <module.InviteSheet onClose={onClose} /> : null;
 }
@@ -15,7 +15,7 @@ export function InviteButton(): VNode {
   return (
     <>
       <IconButton icon={Smartphone} label="Pair an app or a device" onClick={() => setOpen(true)} />
-      {open && <Sheet onClose={() => setOpen(false)} />}
+      {open && <LazySheet onClose={() => setOpen(false)} />}
     </>
   );
 }

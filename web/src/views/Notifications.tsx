@@ -6,7 +6,7 @@ import { computers } from "../state/computers.ts";
 import type { Obstacle } from "../state/push.ts";
 import { drawer } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
-import { IconButton, Modal, PanelHeader, Sentence } from "./controls.tsx";
+import { ErrorMessage, IconButton, Sentence, Sheet } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
 import { ComputerContext, useComputer } from "./useComputer.ts";
 
@@ -91,11 +91,7 @@ function Setting({ last }: { last: boolean }): VNode {
         <i class="switch" />
       </button>
       {last && obstacle.value && <p class="callout">{reasons[obstacle.value]}</p>}
-      {outcome.error && (
-        <p class="error" role="alert">
-          <Sentence text={outcome.error} />
-        </p>
-      )}
+      <ErrorMessage text={outcome.error} />
       {subscribed.value && (
         <div class="buttons start">
           <button
@@ -124,8 +120,7 @@ function Setting({ last }: { last: boolean }): VNode {
 export function Notifications(): VNode {
   const paired = computers.paired.value;
   return (
-    <Modal label="Notifications" look="sheet" onClose={close}>
-      <PanelHeader title="Notifications" onClose={close} />
+    <Sheet title="Notifications" onClose={close}>
       <div class="panel-body">
         {paired.map((computer) => (
           <ComputerContext.Provider key={computer.id} value={computer}>
@@ -133,6 +128,6 @@ export function Notifications(): VNode {
           </ComputerContext.Provider>
         ))}
       </div>
-    </Modal>
+    </Sheet>
   );
 }

@@ -3,7 +3,8 @@ import { useEffect, useState } from "preact/hooks";
 import { deviceName, installed } from "../browser/device.ts";
 import { redirect, route } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
-import { Sentence } from "./controls.tsx";
+import { CodeField } from "./CodeField.tsx";
+import { ErrorMessage } from "./controls.tsx";
 import { useComputer } from "./useComputer.ts";
 
 export function Pairing(): VNode {
@@ -51,28 +52,12 @@ export function Pairing(): VNode {
             <b>Pair an app or a device</b>, the phone at the foot of the sidebar, and paste its code here.
           </p>
         )}
-        <label class="field">
-          Pairing code
-          <input
-            class="mono pairing-code"
-            required
-            placeholder="ABCD-EFGH-JKLM"
-            autocomplete="one-time-code"
-            autocapitalize="characters"
-            spellcheck={false}
-            value={code}
-            onInput={(event) => setCode(event.currentTarget.value)}
-          />
-        </label>
+        <CodeField value={code} onChange={setCode} />
         <label class="field">
           Device name
           <input required value={name} onInput={(event) => setName(event.currentTarget.value)} />
         </label>
-        {error && (
-          <p class="error" role="alert">
-            <Sentence text={error} />
-          </p>
-        )}
+        <ErrorMessage text={error} />
         <button type="submit" class="button primary" disabled={busy}>
           {busy ? "Pairing…" : "Pair"}
         </button>

@@ -6,7 +6,7 @@ import { report } from "../state/toast.ts";
 import { pretty } from "../text/format.ts";
 import { Code } from "./Code.tsx";
 import { Attachment } from "./Content.tsx";
-import { Modal, PanelHeader } from "./controls.tsx";
+import { Sheet } from "./controls.tsx";
 import { DOUBLE_TAP_MS } from "./useTapPause.ts";
 
 export interface QueuedProps {
@@ -38,8 +38,7 @@ export function QueuedSheet({ chat, turn: { id, prompt = [], tool }, onClose }: 
     });
   };
   return (
-    <Modal label="Waiting prompt" look="sheet" onClose={onClose}>
-      <PanelHeader title="Waiting prompt" onClose={onClose} />
+    <Sheet title="Waiting prompt" onClose={onClose}>
       <div class="panel-body">
         {!waits && <p role="alert">This prompt has left the queue, so it can no longer be changed.</p>}
         {tool ? (
@@ -63,6 +62,6 @@ export function QueuedSheet({ chat, turn: { id, prompt = [], tool }, onClose }: 
           </div>
         )}
       </div>
-    </Modal>
+    </Sheet>
   );
 }

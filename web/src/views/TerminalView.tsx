@@ -1,10 +1,10 @@
 import { Ellipsis } from "lucide-preact";
 import type { VNode } from "preact";
 import { computers } from "../state/computers.ts";
-import { href } from "../state/route.ts";
 import { baseName } from "../text/format.ts";
 import { IconButton } from "./controls.tsx";
 import { editing } from "./Details.tsx";
+import { Gone } from "./Gone.tsx";
 import { Header } from "./Header.tsx";
 import { Panel, PanelButton } from "./Panel.tsx";
 import { State } from "./State.tsx";
@@ -23,14 +23,7 @@ export function TerminalView({ id }: { id: string }): VNode {
     return (
       <main>
         <Header title="Terminal" />
-        {computer.roster.loaded.value && (
-          <div class="blank">
-            <h2>This terminal is closed.</h2>
-            <a class="button" href={href({})}>
-              Start a new one
-            </a>
-          </div>
-        )}
+        {computer.roster.loaded.value && <Gone reason="This terminal is closed." />}
       </main>
     );
   }

@@ -10,6 +10,7 @@ import { href } from "../state/route.ts";
 import { count, grouped } from "../text/format.ts";
 import { Counts } from "./Content.tsx";
 import { IconButton } from "./controls.tsx";
+import { FileName } from "./FileName.tsx";
 import { useComputer } from "./useComputer.ts";
 import { useLazy } from "./useLazy.ts";
 
@@ -35,21 +36,6 @@ export function Revisit({ chat }: { chat: Chat }): VNode | undefined {
 
 export function RevisitButton({ turnId, prompt }: { turnId: string; prompt: ContentBlock[] }): VNode {
   return <IconButton icon={RotateCcw} label="Rewind or fork from here" onClick={() => revisit({ turnId, prompt })} />;
-}
-
-/** A file's name, and after it its folder, which is the first to be cut short. */
-export function FileName({ path, status }: { path: string; status: string }): VNode {
-  const nameAt = path.startsWith('"') ? 0 : path.lastIndexOf("/") + 1; // a quoted path stays whole
-  return (
-    <>
-      <span class={`file-status ${status}`} role="img" aria-label={status} title={status}>
-        {status.charAt(0).toUpperCase()}
-      </span>
-      <span class="title" title={path}>
-        <bdi>{path.slice(nameAt)}</bdi> {nameAt > 0 && <small>{path.slice(0, nameAt - 1)}</small>}
-      </span>
-    </>
-  );
 }
 
 function SessionLink({ id, otherwise }: { id: string; otherwise: string }): VNode {

@@ -5,7 +5,7 @@ import { computers } from "../state/computers.ts";
 import { UNTITLED } from "../state/roster.ts";
 import { href } from "../state/route.ts";
 import { age, compact, moment } from "../text/format.ts";
-import { Modal, PanelHeader } from "./controls.tsx";
+import { Sheet } from "./controls.tsx";
 import { useCall } from "./useCall.ts";
 import { useComputer } from "./useComputer.ts";
 import "../styles/usage.css";
@@ -97,8 +97,7 @@ export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose
     name: <a href={href({ session: used.sessionId })}>{used.title ?? UNTITLED}</a>,
   }));
   return (
-    <Modal label="Usage" look="sheet" onClose={onClose}>
-      <PanelHeader title={label ? `Usage on ${label}` : "Usage"} onClose={onClose} />
+    <Sheet label="Usage" title={label ? `Usage on ${label}` : "Usage"} onClose={onClose}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div class="usage" tabIndex={0}>
         {error && <p role="alert">{error}</p>}
@@ -118,6 +117,6 @@ export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose
         {sessions?.length ? <Table title="By session" rows={sessions} /> : null}
         {result && <p>Tokens and cost are as the agents report them, for work done through Bridge.</p>}
       </div>
-    </Modal>
+    </Sheet>
   );
 }

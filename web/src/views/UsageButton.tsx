@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { IconButton } from "./controls.tsx";
 import { useLazy } from "./useLazy.ts";
 
-function Sheet(props: { sessionId?: string; onClose(): void }): VNode | null {
+function LazySheet(props: { sessionId?: string; onClose(): void }): VNode | null {
   const module = useLazy(() => import("./Usage.tsx"));
   return module ? <module.UsageSheet {...props} /> : null;
 }
@@ -15,7 +15,7 @@ export function UsageButton({ sessionId }: { sessionId?: string }): VNode {
   return (
     <>
       <IconButton icon={Gauge} label="Usage" onClick={() => setOpen(true)} />
-      {open && <Sheet sessionId={sessionId} onClose={() => setOpen(false)} />}
+      {open && <LazySheet sessionId={sessionId} onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -128,12 +128,36 @@ export function PanelHeader({ title, onClose }: PanelHeaderProps): VNode {
   );
 }
 
+interface SheetProps extends PanelHeaderProps {
+  /** Its accessible name, by default the title. */
+  label?: string;
+  children: ComponentChildren;
+}
+
+export function Sheet({ title, label = title, onClose, children }: SheetProps): VNode {
+  return (
+    <Modal label={label} look="sheet" onClose={onClose}>
+      <PanelHeader title={title} onClose={onClose} />
+      {children}
+    </Modal>
+  );
+}
+
 /** A message of Bridge's, which puts commands in backticks. */
 export function Sentence({ text }: { text: string }): VNode {
   return (
     <span class="sentence">
       {text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
     </span>
+  );
+}
+
+export function ErrorMessage({ text }: { text?: string }): VNode | null {
+  if (!text) return null;
+  return (
+    <p class="error" role="alert">
+      <Sentence text={text} />
+    </p>
   );
 }
 

@@ -7,7 +7,7 @@ import { href, redirect } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
 import { count } from "../../text/format.ts";
 import { projectName } from "../../text/place.ts";
-import { Modal, PanelHeader } from "../controls.tsx";
+import { Sheet } from "../controls.tsx";
 import { Header } from "../Header.tsx";
 import { useComputer } from "../useComputer.ts";
 import { useSetup } from "../useSetup.ts";
@@ -36,8 +36,7 @@ function Keep({ tag, kept, nameOf, onClose }: KeepProps): VNode {
   };
   const question = `Keep the work of ${nameOf(kept)}?`;
   return (
-    <Modal label={question} look="sheet" onClose={onClose}>
-      <PanelHeader title={question} onClose={onClose} />
+    <Sheet title={question} onClose={onClose}>
       <div class="panel-body">
         {dropped && <p>The work of {dropped} will be deleted for good: session, worktree and branch.</p>}
         <p class="aside">Nothing is merged yet. You go on in the session that you keep.</p>
@@ -50,7 +49,7 @@ function Keep({ tag, kept, nameOf, onClose }: KeepProps): VNode {
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }
 

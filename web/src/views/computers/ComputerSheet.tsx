@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { Computer } from "../../state/computer.ts";
 import { rename, revokeCommand, unpair } from "../../state/pairing.ts";
 import { report } from "../../state/toast.ts";
-import { Modal, PanelHeader, Sentence } from "../controls.tsx";
+import { Sentence, Sheet } from "../controls.tsx";
 
 interface Props {
   computer: Computer;
@@ -20,8 +20,7 @@ function Unpair({ computer, onClose }: Props): VNode {
   const { connection, profile } = computer;
   const question = `Unpair “${profile.name.value}”?`;
   return (
-    <Modal label={question} look="sheet" onClose={onClose}>
-      <PanelHeader title={question} onClose={onClose} />
+    <Sheet title={question} onClose={onClose}>
       <div class="panel-body">
         <p>
           This device loses its access, and the drafts, unsent prompts and comments that it has for that computer.
@@ -48,7 +47,7 @@ function Unpair({ computer, onClose }: Props): VNode {
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }
 
@@ -68,8 +67,7 @@ export function ComputerSheet({ computer, onClose }: Props): VNode {
   };
   if (unpairing) return <Unpair computer={computer} onClose={onClose} />;
   return (
-    <Modal label="Computer" look="sheet" onClose={onClose}>
-      <PanelHeader title="Computer" onClose={onClose} />
+    <Sheet title="Computer" onClose={onClose}>
       <form class="panel-body" onSubmit={save}>
         <label class="field">
           Name
@@ -94,6 +92,6 @@ export function ComputerSheet({ computer, onClose }: Props): VNode {
           </button>
         </div>
       </form>
-    </Modal>
+    </Sheet>
   );
 }

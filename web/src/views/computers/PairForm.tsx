@@ -5,7 +5,8 @@ import { isMixedContent, parseInvitation } from "../../net/invitation.ts";
 import type { Computer } from "../../state/computer.ts";
 import { pair } from "../../state/pairing.ts";
 import { explain } from "../../state/toast.ts";
-import { Sentence } from "../controls.tsx";
+import { CodeField } from "../CodeField.tsx";
+import { ErrorMessage, Sentence } from "../controls.tsx";
 
 const NO_ADDRESS = "Enter the link that `bridge pair` prints, or an address such as https://desk.example.";
 
@@ -61,32 +62,14 @@ export function PairForm({ known }: { known?: Computer }): VNode {
         </label>
       )}
       {blocked && <MixedContent address={invitation.address} />}
-      {!invitation?.code && (
-        <label class="field">
-          Pairing code
-          <input
-            class="mono"
-            required
-            placeholder="ABCD-EFGH-JKLM"
-            autocomplete="one-time-code"
-            autocapitalize="characters"
-            spellcheck={false}
-            value={typedCode}
-            onInput={(event) => setCode(event.currentTarget.value)}
-          />
-        </label>
-      )}
+      {!invitation?.code && <CodeField value={typedCode} onChange={setCode} />}
       {!known && (
         <label class="field">
           Name
           <input placeholder="Its host name" value={name} onInput={(event) => setName(event.currentTarget.value)} />
         </label>
       )}
-      {error && (
-        <p class="error" role="alert">
-          <Sentence text={error} />
-        </p>
-      )}
+      <ErrorMessage text={error} />
       <button type="submit" class="button primary" disabled={busy || blocked}>
         {busy ? "Pairing…" : invitation ? `Pair with ${shortAddress(invitation.address)}` : "Pair"}
       </button>

@@ -4,10 +4,10 @@ import { ChevronRight, File, FileX, Folder, Link2, Search } from "lucide-preact"
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { FileEntry } from "../../net/api.gen.ts";
-import { fileSize, splitPath } from "../../review/format.ts";
+import { fileSize } from "../../review/format.ts";
 import { withPanel } from "../../state/panel.ts";
 import { href } from "../../state/route.ts";
-import { grouped } from "../../text/format.ts";
+import { grouped, splitPath } from "../../text/format.ts";
 import { CopyButton, useLimit } from "../controls.tsx";
 import { Nothing } from "../review/Nothing.tsx";
 import { useCall } from "../useCall.ts";

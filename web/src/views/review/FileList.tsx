@@ -4,10 +4,10 @@ import { Check, ChevronRight } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChangedFile, GitStatusParams, GitStatusResult } from "../../net/api.gen.ts";
-import { splitPath } from "../../review/format.ts";
 import { grouped } from "../../text/format.ts";
 import { Counts } from "../Content.tsx";
 import { useLimit } from "../controls.tsx";
+import { FileName } from "../FileName.tsx";
 import { FileDiff } from "./FileDiff.tsx";
 import { useNotes } from "./useNotes.ts";
 import "../../styles/changes.css";
@@ -21,8 +21,6 @@ const groups: Record<string, (file: ChangedFile) => boolean> = {
   "Not staged": ({ status, staged }) => !staged && status !== "conflicted",
 };
 
-const letters = { added: "A", modified: "M", deleted: "D", renamed: "R", untracked: "U", conflicted: "!" };
-
 const omissions = {
   binary: "Binary",
   large: "Large",
@@ -35,15 +33,9 @@ const omissions = {
 export const viewedKey = ({ path, version }: ChangedFile): string => `${version} ${path}`;
 
 export function FileLabel({ file }: { file: ChangedFile }): VNode {
-  const [folder, name] = splitPath(file.path);
   return (
     <>
-      <span class={`letter ${file.status}`} role="img" aria-label={file.status} title={file.status}>
-        {letters[file.status]}
-      </span>
-      <span class="path">
-        <bdi>{name}</bdi> {folder && <small>{folder}</small>}
-      </span>
+      <FileName {...file} />
       {file.omitted ? <small>{omissions[file.omitted]}</small> : <Counts {...file} />}
     </>
   );

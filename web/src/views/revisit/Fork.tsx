@@ -6,7 +6,7 @@ import { Draft } from "../../state/draft.ts";
 import type { RosterItem } from "../../state/roster.ts";
 import { go } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
-import { Modal, PanelHeader, Sentence } from "../controls.tsx";
+import { Sentence, Sheet } from "../controls.tsx";
 import { AgentCards, useBases } from "../StartFields.tsx";
 import { Switch } from "../Switch.tsx";
 import { useCall } from "../useCall.ts";
@@ -77,11 +77,10 @@ export function ForkForm({ source, before, onClose }: Props): VNode {
 /** Forks a whole session. */
 export function ForkSheet(props: Omit<Props, "before">): VNode {
   return (
-    <Modal label="Fork this session" look="sheet" onClose={props.onClose}>
-      <PanelHeader title="Fork this session" onClose={props.onClose} />
+    <Sheet title="Fork this session" onClose={props.onClose}>
       <div class="panel-body revisit">
         <ForkForm {...props} />
       </div>
-    </Modal>
+    </Sheet>
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Chat } from "../../state/chat.ts";
 import { plain } from "../../text/format.ts";
-import { Modal, PanelHeader } from "../controls.tsx";
+import { Sheet } from "../controls.tsx";
 import type { Target } from "../TurnRows.tsx";
 import { ForkForm } from "./Fork.tsx";
 import { RewindForm } from "./Rewind.tsx";
@@ -16,8 +16,7 @@ export function RevisitSheet({ chat, target, onClose }: { chat: Chat; target: Ta
   const title = turn ? "Go back to before this turn" : "Undo this step";
   const { cwd, worktree } = chat.state.value;
   return (
-    <Modal label={title} look="sheet" onClose={onClose}>
-      <PanelHeader title={title} onClose={onClose} />
+    <Sheet title={title} onClose={onClose}>
       <div class="panel-body revisit">
         {turn && turn.prompt.length > 0 && <p class="quote">{plain(turn.prompt).slice(0, QUOTE_CHARS)}</p>}
         {turn && (
@@ -35,6 +34,6 @@ export function RevisitSheet({ chat, target, onClose }: { chat: Chat; target: Ta
           <ForkForm source={{ id: chat.id, cwd, worktree }} before={turn} onClose={onClose} />
         )}
       </div>
-    </Modal>
+    </Sheet>
   );
 }

@@ -8,8 +8,9 @@ import { explain, report } from "../../state/toast.ts";
 import { count, grouped } from "../../text/format.ts";
 import { Counts } from "../Content.tsx";
 import { Sentence, useLimit } from "../controls.tsx";
+import { FileName } from "../FileName.tsx";
 import { Switch } from "../Switch.tsx";
-import { FileName, type Target } from "../TurnRows.tsx";
+import type { Target } from "../TurnRows.tsx";
 import { useCall } from "../useCall.ts";
 import { useComputer } from "../useComputer.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Modal, PanelHeader } from "../controls.tsx";
+import { Sheet } from "../controls.tsx";
 
 /** A field to paste into, where the page may not read the clipboard. */
 export function PasteSheet({ onPaste, onClose }: { onPaste(text: string): void; onClose(): void }): VNode {
@@ -11,8 +11,7 @@ export function PasteSheet({ onPaste, onClose }: { onPaste(text: string): void; 
     onClose();
   };
   return (
-    <Modal label="Paste" look="sheet" onClose={onClose}>
-      <PanelHeader title="Paste" onClose={onClose} />
+    <Sheet title="Paste" onClose={onClose}>
       <div class="panel-body paste">
         <textarea
           ref={field}
@@ -28,6 +27,6 @@ export function PasteSheet({ onPaste, onClose }: { onPaste(text: string): void; 
           </button>
         </div>
       </div>
-    </Modal>
+    </Sheet>
   );
 }
