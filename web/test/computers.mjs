@@ -69,7 +69,7 @@ async function unpair(page, name) {
   await gone(button(page, `Details of ${name}`));
 }
 
-test("computers: an address is read as people enter it, and mixed content is known beforehand", async () => {
+test("computers: an address is read as people enter it, a code stays with its computer, and mixed content is known", async () => {
   const { module } = await runnerImport("./src/net/invitation.ts", { configFile: false, logLevel: "error" });
   const page = new URL("https://laptop.example/");
   for (const [entered, expected] of Object.entries({
@@ -85,6 +85,12 @@ test("computers: an address is read as people enter it, and mixed content is kno
     const read = module.parseInvitation(entered, page);
     assert.equal(read && `${read.address} ${read.code} ${module.isMixedContent(read.address, page)}`, expected);
   }
+
+  for (const entered of [" AB-CD ", "https://laptop.example/#pair=AB-CD", "laptop.example#pair=AB-CD"])
+    assert.equal(module.codeFor(page, entered), "AB-CD");
+  for (const other of ["https://desk.example/", "https://laptop.example:9099/", "https://laptop.example/desk/"])
+    assert.throws(() => module.codeFor(page, `${other}#pair=AB-CD`), /That link is for/);
+  assert.throws(() => module.codeFor(page, "https://desk.example/?token=x"), /neither/);
 });
 
 phoneScenario(
@@ -204,6 +210,9 @@ phoneScenario(
       .getByText("Revoked")
       .click();
     await page.getByRole("link", { name: "Pair again" }).click();
+    await page.getByLabel("Pairing code").fill(`${base}#pair=AAAA-AAAA-AAAA`);
+    await page.getByRole("button", { name: /^Pair with/ }).click();
+    await page.getByText(`That link is for ${base}`).waitFor();
     await page.getByLabel("Pairing code").fill(await secondLink());
     await review(page, "computers-revoked");
     await page.getByRole("button", { name: /^Pair with/ }).click();

@@ -5,9 +5,14 @@ scenario(
   "a typed code pairs once, and revoking ends the access",
   async (page) => {
     assert.equal(await page.evaluate(() => isSecureContext), !phone);
-    await page.getByLabel("Pairing code").fill("AAAA-AAAA-AAAA");
-    await button(page, "Pair").click();
-    await page.getByRole("alert").waitFor();
+    for (const [entered, refusal] of [
+      ["https://desk.example/#pair=AAAA-AAAA-AAAA", "That link is for https://desk.example/"],
+      [`${base}#pair=AAAA-AAAA-AAAA`, "The code is wrong"],
+    ]) {
+      await page.getByLabel("Pairing code").fill(entered);
+      await button(page, "Pair").click();
+      await page.getByRole("alert").getByText(refusal).waitFor();
+    }
     await review(page, "pairing");
 
     const code = await newCode();

@@ -21,6 +21,18 @@ export function parseInvitation(entered: string, page: URL): Invitation | undefi
   return { address, code: new URLSearchParams(url.hash.slice(1)).get("pair") ?? "" };
 }
 
+/** Reads a code, or a link with one, that was entered for the computer at `address`. No other computer may get it. */
+export function codeFor(address: URL, entered: string): string {
+  if (!/[/#]/.test(entered)) return entered.trim();
+  const link = parseInvitation(entered, address);
+  if (!link?.code) throw new Error("That is neither a pairing code nor a link with one.");
+  if (link.address.href !== address.href)
+    throw new Error(
+      `That link is for ${link.address}, not ${address}. If they are the same computer, enter only the code at its end.`,
+    );
+  return link.code;
+}
+
 export const isLoopback = ({ hostname }: URL): boolean => /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(hostname);
 
 /** Whether the browser will refuse to let the page reach an address. Safari refuses loopback too. */

@@ -8,6 +8,7 @@ import { revoke, visit } from "../net/visit.ts";
 import type { Computer } from "./computer.ts";
 import { computers } from "./computers.ts";
 import { type Facts, factsOf, isSameComputer } from "./profile.ts";
+import { explain } from "./toast.ts";
 
 /** What `bridge pair --app` prints. It is the only way into a Bridge that lets no other page redeem a code. */
 const TOKEN = /^[0-9a-f]{64}$/;
@@ -31,7 +32,7 @@ async function obtainToken(address: URL, code: string): Promise<{ token: string;
   try {
     return await redeem(address, code, deviceName());
   } catch (error) {
-    throw error instanceof Unreachable ? new Error(await whyUnreachable(address)) : error;
+    throw new Error(error instanceof Unreachable ? await whyUnreachable(address) : explain(error));
   }
 }
 

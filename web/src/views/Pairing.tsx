@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { deviceName, installed } from "../browser/device.ts";
+import { codeFor } from "../net/invitation.ts";
 import { redirect, route } from "../state/route.ts";
 import { explain } from "../state/toast.ts";
 import { CodeField } from "./CodeField.tsx";
@@ -16,8 +17,11 @@ export function Pairing(): VNode {
   const [busy, setBusy] = useState(false);
   const redeem = async (entered: string) => {
     setBusy(true);
-    // A whole link may have been pasted.
-    await credentials.pair(entered.replace(/.*#pair=/, ""), name).catch((failure) => setError(explain(failure)));
+    try {
+      await credentials.pair(codeFor(credentials.address, entered), name);
+    } catch (failure) {
+      setError(explain(failure));
+    }
     setBusy(false);
   };
 

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { HOME, shortAddress } from "../../net/address.ts";
-import { isMixedContent, parseInvitation } from "../../net/invitation.ts";
+import { codeFor, isMixedContent, parseInvitation } from "../../net/invitation.ts";
 import type { Computer } from "../../state/computer.ts";
 import { pair } from "../../state/pairing.ts";
 import { explain } from "../../state/toast.ts";
@@ -34,7 +34,7 @@ export function PairForm({ known }: { known?: Computer }): VNode {
     if (!invitation) return;
     setBusy(true);
     try {
-      await pair(invitation.address, invitation.code || typedCode.replace(/.*#pair=/, "").trim(), name.trim());
+      await pair(invitation.address, invitation.code || codeFor(invitation.address, typedCode), name.trim());
       for (const set of [setLink, setCode, setName]) set("");
     } catch (failure) {
       setError(failure instanceof Error ? failure.message : explain(failure)); // a host's name keeps its case
