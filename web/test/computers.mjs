@@ -252,6 +252,10 @@ desktopScenario(
 
     const id = (await second("ask", "--detach", "Tell me when")).trim();
     const data = await service.next();
+    // The same id on another computer, as after a restored backup, is another session.
+    await page.goto(`${base}#session=${id}`);
+    await page.getByRole("link", { name: "Start a new one" }).waitFor();
+    await row(page.getByRole("list", { name: "Finished" }), "Tell me when").waitFor();
     const worker = context.serviceWorkers().find((one) => one.url().includes("Attic"));
     assert.equal(await worker.evaluate(() => registration.scope), `${base}computers/${host}/`);
     const title = await worker.evaluate(

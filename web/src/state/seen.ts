@@ -4,7 +4,7 @@ import { listen, type Stop, stopAll } from "../browser/events.ts";
 import type { Connection } from "../net/connection.ts";
 import { INPUT_EVENTS } from "./presence.ts";
 import type { Roster, RosterItem } from "./roster.ts";
-import { route, routeAt } from "./route.ts";
+import { routeAt } from "./route.ts";
 import { reportUnlessOffline } from "./toast.ts";
 
 /** A page that nobody has touched for this long may be on a desk that the person has left. */
@@ -12,9 +12,9 @@ const AWAY_MS = 60_000;
 
 const someoneIsHere = signal(false);
 
-/** Whether a person is looking at the session, alone or in a comparison. */
-export function isLookedAt({ id, tags }: RosterItem): boolean {
-  const { session, compare = "" } = route.value;
+/** Whether a person is looking at the session, alone or in a comparison, on the computer at this address. */
+export function isLookedAt({ id, tags }: RosterItem, address: URL): boolean {
+  const { session, compare = "" } = routeAt(address);
   return (session === id || tags.includes(compare)) && someoneIsHere.value;
 }
 
@@ -43,13 +43,14 @@ function watchPerson(): Stop {
 export function reportSeen(connection: Connection, roster: Roster): Stop {
   /** The roster replaces an item when it changes or is fetched again, so each is reported once. */
   const reported = new WeakSet<RosterItem>();
+  const { address } = connection.credentials;
   return stopAll(
     watchPerson(),
     effect(() => {
-      const { session, compare } = routeAt(connection.credentials.address);
+      const { session, compare } = routeAt(address);
       if (!connection.online || !(session || compare)) return;
       const seen = roster.all.value.filter(
-        (item) => item.unseen && !item.stale && isLookedAt(item) && !reported.has(item),
+        (item) => item.unseen && !item.stale && isLookedAt(item, address) && !reported.has(item),
       );
       for (const item of seen) reported.add(item);
       markSeen(connection, seen);

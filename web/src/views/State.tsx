@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import type { StopReason } from "../net/api.gen.ts";
+import type { Attention, StopReason } from "../net/api.gen.ts";
 import { attentionOf, isNews } from "../state/attention.ts";
 import type { RosterItem } from "../state/roster.ts";
+import { useComputer } from "./useComputer.ts";
 
 const words: Record<string, string> = {
   idle: "Idle",
@@ -29,9 +30,8 @@ function Mark({ look, text }: { look: string; text: string }): VNode {
 }
 
 /** How an idle session's work ended. Once that has been seen, only a failure is still worth a word. */
-function Outcome({ item }: { item: RosterItem }): VNode | null {
+function Outcome({ item, attention }: { item: RosterItem; attention: Attention }): VNode | null {
   const { outcome, held } = item;
-  const attention = attentionOf(item);
   if (held) return <Mark look="waiting" text={`${held} held`} />;
   if (!outcome) return null;
   if (isNews(attention)) return <Mark look={attention} text={outcomes[outcome]} />;
@@ -46,9 +46,10 @@ function pastWords({ kind, state }: RosterItem): string {
 
 /** What a session or terminal is doing, or was when that was last known. */
 export function State({ item }: { item: RosterItem }): VNode | null {
-  if (item.kind === "session" && item.state === "idle") return <Outcome item={item} />;
+  const attention = attentionOf({ ...item, computer: useComputer() });
+  if (item.kind === "session" && item.state === "idle") return <Outcome item={item} attention={attention} />;
   if (item.stale && item.state !== "exited") return <span class="state">{pastWords(item)}</span>;
-  if (attentionOf(item) === "waiting") return <Mark look="waiting" text="Needs you" />;
+  if (attention === "waiting") return <Mark look="waiting" text="Needs you" />;
   if (item.kind === "terminal" && (item.state === "running" || item.state === "unknown"))
     return <span class="state">Running</span>;
   if (item.state === "exited")
