@@ -287,15 +287,35 @@ desktopScenario(
     await row(trouble(tab), "Attic").getByText("Older version").waitFor();
     await review(tab, "computers-list");
 
+    // Unpairing takes each tab's drafts, also those of a tab that is elsewhere at the time.
+    const drafts = async () =>
+      (await tab.evaluate(() => Object.values(sessionStorage))).filter((value) => /Draft/.test(value));
+    await field(tab).fill("Draft for the attic");
+    await tab.getByRole("link", { name: "New session" }).first().click();
+    await tab.getByRole("radio").first().check();
+    await startSession(tab);
+    await field(tab).fill("Draft for the laptop");
+    await tab.goto("about:blank");
+
     far.cut();
     await openComputers(page);
     await unpair(page, "Attic");
     await page.getByText("still lists this device").waitFor();
-    await tab.getByText("a computer that is not paired here").waitFor();
+    await tab.goBack();
+    await field(tab).waitFor();
+    assert.deepEqual(await drafts(), ['"Draft for the laptop"']);
     await page.evaluate(async () => {
       for (const deadline = Date.now() + 60_000; (await navigator.serviceWorker.getRegistrations()).length > 1; )
         if (Date.now() > deadline) throw new Error("its registration stayed");
     });
+    await page
+      .getByRole("main")
+      .getByRole("button", { name: /^Details of/ })
+      .click();
+    await button(page, "Unpair…").click();
+    await button(page, "Unpair").click();
+    await tab.getByText("Pair this device").waitFor();
+    await tab.waitForFunction(() => !Object.values(sessionStorage).some((value) => /Draft/.test(value)));
   },
   { ...options, full: true },
 );

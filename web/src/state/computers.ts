@@ -11,6 +11,7 @@ export type Listed = RosterItem & { computer: Computer };
 
 interface Saved {
   address: string;
+  /** It tells a pairing from an earlier one at the same address. */
   pairedAt: number;
 }
 
@@ -52,50 +53,70 @@ class Computers {
   }
 
   start(): void {
+    if (!this.#saved.get("")) this.#save(HOME);
     this.#open(HOME);
     this.#followSaved();
     listen(window, "storage", () => this.#followSaved());
   }
 
   add(address: URL): Computer {
-    if (!this.#saved.set(computerId(address), { address: address.href, pairedAt: Date.now() } satisfies Saved))
-      throw new Error("The browser has no room to keep another computer.");
-    return this.#open(address);
+    if (!this.#save(address)) throw new Error("The browser has no room to keep another computer.");
+    this.#followSaved();
+    return this.get(computerId(address)) as Computer;
   }
 
   /** Clears all that the browser keeps of a computer. The one that served the page stays, unpaired. */
   remove(computer: Computer): void {
-    this.#saved.remove(computer.id);
+    if (computer.id) this.#saved.remove(computer.id);
+    else this.#save(HOME);
     computer.connection.credentials.forget(); // while it runs, so that its cache goes too
-    computer.outbox.prompts.value = [];
     computer.store.clear();
-    computer.store.tab.clear();
-    if (computer.id) this.#close(computer);
+    this.#clearTab(computer.address);
+    this.#followSaved();
     computer.push.remove().catch(report);
   }
 
-  #open(address: URL): Computer {
+  /** Reports whether there was room. */
+  #save(address: URL): boolean {
+    return this.#saved.set(computerId(address), { address: address.href, pairedAt: Date.now() } satisfies Saved);
+  }
+
+  #open(address: URL): void {
     const computer = new Computer(address, storeOf(address));
     this.#running.value = new Map(this.#running.peek()).set(computer, computer.start());
-    return computer;
   }
 
   #close(computer: Computer): void {
+    computer.connection.credentials.token.value = undefined;
     const running = new Map(this.#running.peek());
     running.get(computer)?.();
     running.delete(computer);
     this.#running.value = running;
   }
 
+  /** Drops what this tab alone holds of a computer that was unpaired. */
+  #clearTab(address: URL): void {
+    storeOf(address).tab.clear();
+    this.#saved.tab.remove(computerId(address));
+    const computer = this.get(computerId(address));
+    if (!computer) return;
+    computer.outbox.prompts.value = [];
+    computer.profile.read();
+    if (computer.id) this.#close(computer);
+  }
+
+  /** A tab stores which pairings it knows, so it also learns of an unpairing that came while it was not loaded. */
   #followSaved(): void {
     const saved = this.#saved.all<Saved>("").sort((a, b) => a.pairedAt - b.pairedAt);
-    for (const computer of this.all.peek()) {
-      if (!computer.id || saved.some(({ address }) => address === computer.address.href)) continue;
-      computer.connection.credentials.token.value = undefined; // another tab has unpaired it, and cleared the rest
-      computer.store.tab.clear();
-      this.#close(computer);
+    for (const known of this.#saved.tab.all<Saved>("")) {
+      const current = saved.find(({ address }) => address === known.address);
+      if (current?.pairedAt !== known.pairedAt) this.#clearTab(new URL(known.address));
     }
-    for (const { address } of saved) if (!this.get(computerId(new URL(address)))) this.#open(new URL(address));
+    for (const pairing of saved) {
+      const address = new URL(pairing.address);
+      this.#saved.tab.set(computerId(address), pairing);
+      if (!this.get(computerId(address))) this.#open(address);
+    }
   }
 }
 

@@ -39,7 +39,7 @@ export class Profile {
   constructor(connection: Connection, store: Store) {
     this.#connection = connection;
     this.#store = store;
-    this.#read();
+    this.read();
     this.name = computed(
       () =>
         this.#givenName.value ||
@@ -50,7 +50,7 @@ export class Profile {
 
   watch(): Stop {
     return stopAll(
-      listen(window, "storage", () => this.#read()),
+      listen(window, "storage", () => this.read()),
       this.#connection.whenOnline(() => this.#ask().catch(reportUnlessOffline)),
     );
   }
@@ -66,7 +66,8 @@ export class Profile {
     this.#facts.value = facts;
   }
 
-  #read(): void {
+  /** Takes up what is stored now. */
+  read(): void {
     this.#givenName.value = this.#store.get<string>("name");
     this.#facts.value = this.#store.get<Facts>("facts") ?? {};
   }
