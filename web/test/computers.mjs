@@ -160,6 +160,15 @@ phoneScenario(
     await row(trouble(list), "Attic").getByText("Out of reach").waitFor();
     await row(list, "Quince in the attic").getByText("Attic ·").waitFor();
     await review(page, "computers-list");
+    await button(list, "Usage").click();
+    const usage = page.getByRole("dialog", { name: "Usage" });
+    await usage.getByText("Attic is out of reach").waitFor();
+    await usage.getByRole("radio", { name: "Laptop" }).check();
+    assert.equal(
+      await usage.getByRole("link", { name: "Quince on the laptop" }).evaluate(({ href }) => href),
+      released,
+    );
+    await button(usage, "Close").click();
     await list.getByRole("searchbox").fill("Quince");
     await list.getByText("Attic: Search needs a connection.").waitFor();
     await list.getByRole("link", { name: /Quince on the laptop.*Laptop/ }).click();

@@ -7,6 +7,7 @@ import { computers } from "../state/computers.ts";
 import { drawer, routeAt } from "../state/route.ts";
 import { upgraded } from "../state/upgrade.ts";
 import { IconButton } from "./controls.tsx";
+import { OutOfReach } from "./OutOfReach.tsx";
 import { useComputer } from "./useComputer.ts";
 
 interface Props {
@@ -18,9 +19,7 @@ interface Props {
 
 /** The top of each view. It also names the tab, and says when Bridge is out of reach. */
 export function Header({ title, detail, children }: Props): VNode {
-  const computer = useComputer();
-  const { connection } = computer;
-  const label = computers.label(computer);
+  const label = computers.label(useComputer());
   const items = computers.listed.value.filter(({ archived }) => !archived);
   const waiting = items.filter(isWaiting);
   const elsewhere = waiting.some(({ computer, kind, id }) => routeAt(computer.address)[kind] !== id);
@@ -48,14 +47,7 @@ export function Header({ title, detail, children }: Props): VNode {
         </div>
         {children}
       </header>
-      {connection.outOfReach.value && connection.credentials.token.value && (
-        <p class="offline" role="alert">
-          {label ?? "Bridge"} is out of reach. Reconnecting…
-          <button type="button" onClick={() => connection.checkNow()}>
-            Try now
-          </button>
-        </p>
-      )}
+      <OutOfReach />
       {upgraded.value && (
         <p class="offline" role="status">
           This page has a new version.

@@ -169,7 +169,7 @@ export function Import(): VNode {
       <div class="page">
         <div class="setup import">
           <h2>Pick up where you left off</h2>
-          <p>Sessions begun in Codex or Claude Code on Bridge's computer. The agent remembers all that was said.</p>
+          <p>Sessions begun in Codex or Claude Code on the computer. The agent remembers all that was said.</p>
           <ComputerField />
           {result ? (
             <Threads threads={result.threads} />

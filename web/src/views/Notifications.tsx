@@ -120,14 +120,17 @@ function Setting({ last }: { last: boolean }): VNode {
 export function Notifications(): VNode {
   const paired = computers.paired.value;
   return (
-    <Sheet title="Notifications" onClose={close}>
-      <div class="panel-body">
-        {paired.map((computer) => (
-          <ComputerContext.Provider key={computer.id} value={computer}>
-            <Setting last={computer === paired.at(-1)} />
-          </ComputerContext.Provider>
-        ))}
-      </div>
-    </Sheet>
+    // The sheet is about no one computer.
+    <ComputerContext.Provider value={undefined}>
+      <Sheet title="Notifications" onClose={close}>
+        <div class="panel-body">
+          {paired.map((computer) => (
+            <ComputerContext.Provider key={computer.id} value={computer}>
+              <Setting last={computer === paired.at(-1)} />
+            </ComputerContext.Provider>
+          ))}
+        </div>
+      </Sheet>
+    </ComputerContext.Provider>
   );
 }

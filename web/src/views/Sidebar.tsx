@@ -68,7 +68,7 @@ export function Sidebar(): VNode {
       <div class="sidebar-foot">
         <OverallStatus />
         <InviteButton />
-        <UsageButton sessionId={route.value.session} />
+        <UsageButton />
         <NotificationsButton />
       </div>
     </nav>

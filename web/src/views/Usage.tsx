@@ -1,11 +1,10 @@
 // What is left of the accounts' limits, and where the tokens went.
 import type { VNode } from "preact";
 import type { AgentLimit, Spending } from "../net/api.gen.ts";
-import { computers } from "../state/computers.ts";
 import { UNTITLED } from "../state/roster.ts";
-import { href } from "../state/route.ts";
+import { href, routeAt } from "../state/route.ts";
 import { age, compact, moment } from "../text/format.ts";
-import { Sheet } from "./controls.tsx";
+import { AnyComputerSheet } from "./AnyComputerSheet.tsx";
 import { useCall } from "./useCall.ts";
 import { useComputer } from "./useComputer.ts";
 import "../styles/usage.css";
@@ -78,10 +77,9 @@ function OfSession({ sessionId, refreshKey }: { sessionId: string; refreshKey: u
   return result?.days.length ? <Table title="This session" rows={[{ name: "In all", used: result.total }]} /> : null;
 }
 
-export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose(): void }): VNode {
-  const computer = useComputer();
-  const { roster } = computer;
-  const label = computers.label(computer);
+function Usage(): VNode {
+  const { id: computer, address, roster } = useComputer();
+  const sessionId = routeAt(address).session;
   const refreshKey = sessionId && roster.get(sessionId)?.state;
   const { result, error } = useCall("_bridge/usage", { days: DAYS }, 0, refreshKey);
   const days = result?.days.map((used) => ({
@@ -94,29 +92,35 @@ export function UsageSheet({ sessionId, onClose }: { sessionId?: string; onClose
   }));
   const sessions = result?.sessions.map((used) => ({
     used,
-    name: <a href={href({ session: used.sessionId })}>{used.title ?? UNTITLED}</a>,
+    name: <a href={href({ computer, session: used.sessionId })}>{used.title ?? UNTITLED}</a>,
   }));
   return (
-    <Sheet label="Usage" title={label ? `Usage on ${label}` : "Usage"} onClose={onClose}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
-      <div class="usage" tabIndex={0}>
-        {error && <p role="alert">{error}</p>}
-        {result?.limits.length === 0 && <p>No agent has reported a limit.</p>}
-        <ul aria-label="Limits">
-          {result?.limits.map((limit) => (
-            <Meter key={limit.agent + limit.name} limit={limit} />
-          ))}
-        </ul>
-        {sessionId && <OfSession sessionId={sessionId} refreshKey={refreshKey} />}
-        {result && days?.length ? (
-          <Table
-            title={`Last ${DAYS} days`}
-            rows={days.length > 1 ? [...days, { name: <b>Total</b>, used: result.total }] : days}
-          />
-        ) : null}
-        {sessions?.length ? <Table title="By session" rows={sessions} /> : null}
-        {result && <p>Tokens and cost are as the agents report them, for work done through Bridge.</p>}
-      </div>
-    </Sheet>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+    <div class="usage" tabIndex={0}>
+      {error && <p role="alert">{error}</p>}
+      {result?.limits.length === 0 && <p>No agent has reported a limit.</p>}
+      <ul aria-label="Limits">
+        {result?.limits.map((limit) => (
+          <Meter key={limit.agent + limit.name} limit={limit} />
+        ))}
+      </ul>
+      {sessionId && <OfSession sessionId={sessionId} refreshKey={refreshKey} />}
+      {result && days?.length ? (
+        <Table
+          title={`Last ${DAYS} days`}
+          rows={days.length > 1 ? [...days, { name: <b>Total</b>, used: result.total }] : days}
+        />
+      ) : null}
+      {sessions?.length ? <Table title="By session" rows={sessions} /> : null}
+      {result && <p>Tokens and cost are as the agents report them, for work done through Bridge.</p>}
+    </div>
+  );
+}
+
+export function UsageSheet({ onClose }: { onClose(): void }): VNode {
+  return (
+    <AnyComputerSheet title="Usage" onClose={onClose}>
+      <Usage />
+    </AnyComputerSheet>
   );
 }

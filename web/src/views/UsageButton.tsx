@@ -5,17 +5,17 @@ import { useState } from "preact/hooks";
 import { IconButton } from "./controls.tsx";
 import { useLazy } from "./useLazy.ts";
 
-function LazySheet(props: { sessionId?: string; onClose(): void }): VNode | null {
+function LazySheet({ onClose }: { onClose(): void }): VNode | null {
   const module = useLazy(() => import("./Usage.tsx"));
-  return module ? <module.UsageSheet {...props} /> : null;
+  return module ? <module.UsageSheet onClose={onClose} /> : null;
 }
 
-export function UsageButton({ sessionId }: { sessionId?: string }): VNode {
+export function UsageButton(): VNode {
   const [open, setOpen] = useState(false);
   return (
     <>
       <IconButton icon={Gauge} label="Usage" onClick={() => setOpen(true)} />
-      {open && <LazySheet sessionId={sessionId} onClose={() => setOpen(false)} />}
+      {open && <LazySheet onClose={() => setOpen(false)} />}
     </>
   );
 }

@@ -7,6 +7,7 @@ import { copy } from "../browser/transfer.ts";
 import { roomForInspector } from "../browser/viewport.ts";
 import { report, toast } from "../state/toast.ts";
 import { grouped } from "../text/format.ts";
+import { OutOfReach } from "./OutOfReach.tsx";
 import { useLayer } from "./useLayer.ts";
 
 interface IconButtonProps {
@@ -77,7 +78,10 @@ function Dialog({ label, look, onClose, children }: ModalProps): VNode {
       onCancel={onClose}
       onClick={(event) => event.target === dialog.current && onClose()}
     >
-      <div class="dialog-body">{children}</div>
+      <div class="dialog-body">
+        {look === "sheet" && <OutOfReach />}
+        {children}
+      </div>
       <Toast />
     </dialog>
   );

@@ -10,6 +10,7 @@ import { ComputerField } from "../ComputerField.tsx";
 import { ComputerStatus } from "../ComputerStatus.tsx";
 import { IconButton } from "../controls.tsx";
 import { Header } from "../Header.tsx";
+import { ComputerContext } from "../useComputer.ts";
 import { ComputerSheet } from "./ComputerSheet.tsx";
 import { PairForm } from "./PairForm.tsx";
 
@@ -50,7 +51,11 @@ export function Computers(): VNode {
           <PairForm />
         </div>
       </div>
-      {edited && all.includes(edited) && <ComputerSheet computer={edited} onClose={() => setEdited(undefined)} />}
+      {edited && all.includes(edited) && (
+        <ComputerContext.Provider value={edited}>
+          <ComputerSheet computer={edited} onClose={() => setEdited(undefined)} />
+        </ComputerContext.Provider>
+      )}
     </main>
   );
 }
