@@ -25,6 +25,7 @@ export default defineConfig({
   plugins: [describeBuild],
   build: {
     outDir: "dist/app",
+    manifest: "chunks.json", // for src/net/prefetch.ts
     rolldownOptions: {
       input: { index: "index.html", sw: "worker/sw.ts" },
       // A service worker's address sets its scope, and must not change.

@@ -200,6 +200,8 @@ phoneScenario(
     relay.cut();
     await send(page, "Without the laptop");
     await transcript(page).getByText("OK.").nth(1).waitFor();
+    await button(page, "Changes").click(); // whose code comes from the laptop
+    await button(page.getByRole("dialog", { name: "Changes" }), "Close").click();
     await row(trouble(await sidebar(page)), "Laptop").waitFor();
     relay.mend();
     assert.deepEqual(

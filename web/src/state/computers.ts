@@ -1,7 +1,8 @@
-import { computed, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { listen, type Stop } from "../browser/events.ts";
 import { Store } from "../browser/storage.ts";
 import { computerId, HOME } from "../net/address.ts";
+import { prefetchViews } from "../net/prefetch.ts";
 import { Computer } from "./computer.ts";
 import type { RosterItem } from "./roster.ts";
 import { report } from "./toast.ts";
@@ -57,6 +58,9 @@ class Computers {
     this.#open(HOME);
     this.#followSaved();
     listen(window, "storage", () => this.#followSaved());
+    effect(() => {
+      if (this.several && this.home.roster.loaded.value && this.home.connection.online) prefetchViews().catch(() => {}); // the next socket tries again
+    });
   }
 
   add(address: URL): Computer {
