@@ -73,6 +73,7 @@ func (d *daemon) serve(ctx context.Context, out io.Writer) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	if d.previous == nil {
+		memlimit.Trim() // most of what the start has allocated is garbage now
 		d.printAddress(out)
 		tasks.Go(func() { d.printReady(ctx, out) })
 	} else {
