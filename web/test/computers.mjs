@@ -298,6 +298,16 @@ desktopScenario(
     await row(trouble(tab), "Attic").getByText("Older version").waitFor();
     await review(tab, "computers-list");
 
+    // A prompt that waits is sent by whichever tab is there when its computer is back.
+    far.cut();
+    await page.getByText("Attic is out of reach").waitFor();
+    await send(page, "From a tab that left");
+    await shows(page, "Will be sent when Attic is back");
+    await page.goto("about:blank");
+    far.mend();
+    await transcript(tab).getByText("OK.").nth(1).waitFor();
+    await page.goBack();
+
     // Unpairing takes each tab's drafts, also those of a tab that is elsewhere at the time.
     const drafts = async () =>
       (await tab.evaluate(() => Object.values(sessionStorage))).filter((value) => /Draft/.test(value));

@@ -51,8 +51,10 @@ export class Computer {
       reportSeen(this.connection, this.roster),
       this.profile.watch(),
       this.push.keepSubscribed(),
-      // An open session flushes once it has caught up.
-      this.connection.whenOnline(() => routeAt(this.address).session || this.outbox.flush()),
+      this.connection.whenOnline(() => {
+        this.outbox.adopt();
+        if (!routeAt(this.address).session) this.outbox.flush(); // an open session flushes once it has caught up
+      }),
       this.connection.start(),
     );
   }

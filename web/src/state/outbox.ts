@@ -32,6 +32,15 @@ export class Outbox {
     this.prompts = signal(store.all<Outgoing>("outbox:").sort((a, b) => a.at - b.at));
   }
 
+  /** Takes on what other tabs have left unsent, since they may be closed or asleep by now. */
+  adopt(): void {
+    const own = this.prompts.peek();
+    const others = this.#store
+      .all<Outgoing>("outbox:")
+      .filter(({ promptId, error }) => !error && !own.some((outgoing) => outgoing.promptId === promptId));
+    if (others.length > 0) this.prompts.value = [...own, ...others].sort((a, b) => a.at - b.at);
+  }
+
   add(sessionId: string, prompt: ContentBlock[]): void {
     const outgoing = { promptId: newId(), sessionId, prompt, at: Date.now() };
     if (!this.#store.set(`outbox:${outgoing.promptId}`, outgoing)) {
@@ -59,9 +68,12 @@ export class Outbox {
   }
 
   #setError(promptId: string, error: string | undefined): void {
-    this.prompts.value = this.prompts
-      .peek()
-      .map((outgoing) => (outgoing.promptId === promptId ? { ...outgoing, error } : outgoing));
+    this.prompts.value = this.prompts.peek().map((outgoing) => {
+      if (outgoing.promptId !== promptId) return outgoing;
+      const marked = { ...outgoing, error };
+      this.#store.set(`outbox:${promptId}`, marked); // or a reload or another tab would send it unasked
+      return marked;
+    });
   }
 
   async #send({ sessionId, prompt, promptId }: Outgoing): Promise<void> {
