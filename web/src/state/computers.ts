@@ -53,6 +53,11 @@ class Computers {
     return this.several ? computer.profile.name.value : undefined;
   }
 
+  /** What a sentence calls a computer. */
+  nameOf(computer: Computer): string {
+    return this.label(computer) ?? "Bridge";
+  }
+
   start(): void {
     if (!this.#saved.get("")) this.#save(HOME);
     this.#open(HOME);

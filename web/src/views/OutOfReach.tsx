@@ -9,7 +9,7 @@ export function OutOfReach(): VNode | null {
   if (!computer?.connection.outOfReach.value || !computer.connection.credentials.token.value) return null;
   return (
     <p class="offline" role="alert">
-      {computers.label(computer) ?? "Bridge"} is out of reach. Reconnecting…
+      {computers.nameOf(computer)} is out of reach. Reconnecting…
       <button type="button" onClick={() => computer.connection.checkNow()}>
         Try now
       </button>

@@ -2,6 +2,7 @@ import { ArrowDown } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Chat } from "../state/chat.ts";
+import { computers } from "../state/computers.ts";
 import type { Outgoing } from "../state/outbox.ts";
 import { report } from "../state/toast.ts";
 import { moment } from "../text/format.ts";
@@ -17,7 +18,8 @@ import { useFound } from "./useFound.ts";
 import { useScrolling } from "./useScrolling.ts";
 
 function Unsent({ chat, outgoing: { promptId, prompt, error } }: { chat: Chat; outgoing: Outgoing }): VNode {
-  const { outbox } = useComputer();
+  const computer = useComputer();
+  const { outbox } = computer;
   const edit = () => {
     chat.draft.restore(prompt);
     outbox.remove(promptId);
@@ -38,7 +40,7 @@ function Unsent({ chat, outgoing: { promptId, prompt, error } }: { chat: Chat; o
           </button>
         </p>
       ) : (
-        <p>{chat.live.value ? "Sending…" : "Will be sent when Bridge is back"}</p>
+        <p>{chat.live.value ? "Sending…" : `Will be sent when ${computers.nameOf(computer)} is back`}</p>
       )}
     </div>
   );
@@ -67,7 +69,8 @@ interface Props {
 }
 
 export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
-  const { outbox, connection } = useComputer();
+  const computer = useComputer();
+  const { outbox, connection } = computer;
   const view = chat.log.view.value;
   const state = chat.state.value;
   const { cwd, turn, openCalls } = state;
@@ -130,7 +133,7 @@ export function Transcript({ chat, raw, inspected, onInspect }: Props): VNode {
       {outOfReach && chat.knownAt.value === undefined && unsent.length === 0 && (
         <div class="blank">
           <h2>This browser has no copy of this session.</h2>
-          <p>It will open when Bridge is back. You can write a message now.</p>
+          <p>It will open when {computers.nameOf(computer)} is back. You can write a message now.</p>
         </div>
       )}
       {away && (

@@ -4,7 +4,7 @@ import { report } from "../state/toast.ts";
 
 function reportFailure(): void {
   const { home } = computers;
-  const when = home.connection.online ? "" : ` when ${computers.label(home) ?? "Bridge"} is back`;
+  const when = home.connection.online ? "" : ` when ${computers.nameOf(home)} is back`;
   report(`This view could not be loaded. Reload the page${when}.`);
 }
 

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { compared } from "../../state/comparison.ts";
+import { computers } from "../../state/computers.ts";
 import type { RosterItem } from "../../state/roster.ts";
 import { href, redirect } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
@@ -55,7 +56,8 @@ function Keep({ tag, kept, nameOf, onClose }: KeepProps): VNode {
 
 /** Without a tag, it starts a comparison. */
 export function Compare({ tag }: { tag: string }): VNode {
-  const { roster } = useComputer();
+  const computer = useComputer();
+  const { roster } = computer;
   const { start, error } = useSetup();
   const [kept, setKept] = useState<RosterItem | undefined>(undefined);
   if (!tag) {
@@ -75,7 +77,10 @@ export function Compare({ tag }: { tag: string }): VNode {
     <main>
       <Header
         title={first?.title ?? "Comparison"}
-        detail={first && `${projectName(first)} · ${count(sessions.length, "agent")}`}
+        detail={
+          first &&
+          [computers.label(computer), projectName(first), count(sessions.length, "agent")].filter(Boolean).join(" · ")
+        }
       />
       <div class="candidates">
         {sessions.map((session) => (
