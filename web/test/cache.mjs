@@ -207,6 +207,19 @@ desktopScenario("a kept session catches up from its cursor, whatever has become 
   assert.equal(received.length, 200, "one that is far behind skips to the end");
 
   await untilSaved(page, id, "2999steps");
+  await page.addInitScript(() => {
+    requestAnimationFrame(function check() {
+      const box = document.querySelector(".scroller");
+      const rows = box?.querySelectorAll(".row").length;
+      if (rows) window.firstFrame = { rows, full: box.scrollTop > 0 };
+      else requestAnimationFrame(check);
+    });
+  });
+  await reopen();
+  await page.waitForFunction(() => document.querySelectorAll(".row").length > 150);
+  const { rows, full } = await page.evaluate(() => window.firstFrame);
+  assert.ok(full && rows < 50, `the first frame needs a screenful and no more, but has ${rows} rows`);
+
   for (let at = 0; at < 40; at++) await inStore(page, "sessions", "put", { at }, `old ${at}`);
   await errand("ask", "--session", id, "Once more");
   await until(async () => (await inStore(page, "sessions", "count")) <= 30);

@@ -24,3 +24,8 @@ export function whenBack(listener: () => void): Stop {
     listen(document, "visibilitychange", () => document.hidden || listener()),
   );
 }
+
+/** Runs `work` once the next frame has been painted, which an effect does not promise. */
+export function afterPaint(work: () => void): void {
+  requestAnimationFrame(() => setTimeout(work));
+}

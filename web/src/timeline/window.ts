@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { afterPaint } from "../browser/events.ts";
 import type { ToolCall } from "../net/api.gen.ts";
 import { type Entry, isChunk, join, textOf } from "./entry.ts";
 import { type Item, ItemBuilder } from "./items.ts";
@@ -7,6 +8,8 @@ import { type Item, ItemBuilder } from "./items.ts";
 export const PAGE = 200;
 /** How many updates fill a screen, unless they are single words. */
 export const SCREEN = 40;
+/** How many restored updates are rendered at a time until the screen is full: about ten rows. */
+const RESTORE_STEP = 16;
 /** Past `max` rows the window drops its far end, down to `kept`. This bounds the DOM. */
 const ROWS = { max: 600, kept: 450 };
 /** About how much text costs as much to lay out as a row. */
@@ -73,6 +76,8 @@ export class LogWindow {
 
   readonly #history: History;
   #entries: Entry[] = [];
+  /** What was restored from before the window, and is not shown yet. */
+  #restored: Entry[] = [];
   #builder = new ItemBuilder();
   #open: ToolCall[] = [];
   /** What has come live since the fetch in progress began. */
@@ -113,17 +118,19 @@ export class LogWindow {
     this.#publish();
   }
 
-  /** Fills an empty window. The last screen is painted first, so that the rest does not delay it. */
+  /** Fills an empty window. All but its end waits until that is painted, or the view asks for more. */
   restore(entries: Entry[]): void {
-    const [earlier, screen] = [entries.slice(0, -SCREEN), entries.slice(-SCREEN)];
-    this.receive(screen);
-    const addEarlier = () => {
-      if (this.#entries[0] !== top || this.#first - 1 !== earlier.at(-1)?.last) return;
-      this.#replace([...earlier, ...this.#entries]);
-      this.#publish(true);
-    };
-    const [top] = this.#entries;
-    if (earlier.length > 0) requestAnimationFrame(() => setTimeout(addEarlier));
+    this.#restored = entries.slice(0, -RESTORE_STEP);
+    this.receive(entries.slice(-RESTORE_STEP));
+    afterPaint(() => this.showRestored(entries.length));
+  }
+
+  /** Adds more of what was restored at the top, unless the window has moved away from it. */
+  showRestored(count = RESTORE_STEP): void {
+    const earlier = this.#restored.splice(-count);
+    if (earlier.at(-1)?.last !== this.#first - 1) return;
+    this.#replace([...earlier, ...this.#entries]);
+    this.#publish(true);
   }
 
   /** Names the calls that are open, since their first updates may lie before the window. */
@@ -135,6 +142,7 @@ export class LogWindow {
 
   clear(): void {
     this.newest = undefined;
+    this.#restored = [];
     this.following = true;
     this.#replace([]);
     this.#publish();

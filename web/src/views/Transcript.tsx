@@ -1,6 +1,7 @@
 import { ArrowDown } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { afterPaint } from "../browser/events.ts";
 import type { Chat } from "../state/chat.ts";
 import { computers } from "../state/computers.ts";
 import type { Outgoing } from "../state/outbox.ts";
@@ -51,7 +52,8 @@ function LastKnown({ chat }: { chat: Chat }): VNode | null {
   const outOfReach = useComputer().connection.outOfReach.value;
   const at = chat.knownAt.value;
   const [since, setSince] = useState("");
-  useEffect(() => setSince(at === undefined ? "" : `As it was ${moment(at)}.`), [at]); // which would delay the first frame
+  // Formatting a time would delay the first frame.
+  useEffect(() => afterPaint(() => setSince(at === undefined ? "" : `As it was ${moment(at)}.`)), [at]);
   if (at === undefined) return outOfReach ? null : <span class="last-known">Loading…</span>;
   return (
     <span class="last-known">

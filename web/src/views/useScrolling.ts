@@ -5,6 +5,8 @@ import type { LogWindow, View } from "../timeline/window.ts";
 
 /** Within this of the end, the reader is at the bottom. */
 const BOTTOM_PX = 32;
+/** With this much above the screen, the top row is out of sight. It may be only a part of a message or a call. */
+const FILLED_PX = 100;
 /** Within this of either edge, the next page is fetched, so that it is there in time. */
 const AHEAD_PX = 800;
 
@@ -37,6 +39,7 @@ export function useScrolling(log: LogWindow, view: View, live: boolean): Scrolli
     if (log.following) box.scrollTop = box.scrollHeight;
     seen.current.top = box.scrollTop;
     setAway(!log.following);
+    if (box.scrollTop < FILLED_PX) log.showRestored(); // which renders before the next frame
     if (log.busy || !live) return;
     const unfinished = startsMidMessage ? (box.querySelector(".row")?.clientHeight ?? 0) : 0;
     if (hasOlder && box.scrollTop < unfinished + AHEAD_PX)
