@@ -193,7 +193,10 @@ phoneScenario(
     await shows(page, "Four five six.");
     await page.waitForFunction(
       (image) => image.naturalWidth > 0,
-      await transcript(page).locator("img[src^='blob:']").elementHandle(),
+      await transcript(page)
+        .getByRole("button", { name: /^Enlarge/ })
+        .locator("img")
+        .elementHandle(),
     );
     await shows(page, "OK.");
     assert.equal(await transcript(page).getByText("Written while it was away").count(), 1);
