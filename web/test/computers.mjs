@@ -192,7 +192,7 @@ phoneScenario(
     await page.goto(inAttic);
     await shows(page, "Four five six.");
     await page.waitForFunction(
-      (image) => image.naturalWidth > 0,
+      (image) => image.naturalWidth > 128, // not the thumbnail, which needs no fetch from another origin
       await transcript(page)
         .getByRole("button", { name: /^Enlarge/ })
         .locator("img")

@@ -13,7 +13,7 @@ const shows = (text) => find("[aria-label=Transcript]", text);
 const idle = () => gone("[aria-label=Stop]");
 const send = (text) => type(MESSAGE, text, Key.ENTER);
 const address = () => inPage(() => location.hash);
-const previewLoads = () => until(() => document.querySelector(".bubble img")?.naturalWidth > 0);
+const previewLoads = () => until(() => document.querySelector(".bubble img")?.naturalWidth === 512);
 const back = () => inPage(() => history.back());
 const messages = () =>
   inPage(() => [...document.querySelectorAll(".bubble, .agent .prose")].map((m) => m.innerText.trim()));
