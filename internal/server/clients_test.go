@@ -53,7 +53,7 @@ func TestEveryRouteButTheOpenOnesRefusesAMissingWrongOrRevokedToken(t *testing.T
 	check(t, err)
 	for _, r := range b.server.routes() {
 		verb, path, _ := strings.Cut(r.pattern, " ")
-		equal(t, r.open, path == "/" || path == "/healthz" || path == "/pair")
+		equal(t, r.open, path == "/" || path == "/healthz" || path == "/healthz/{key}" || path == "/pair")
 		wrongs := map[string]string{"": "a token is required", token[1:]: "the token is wrong", token + "0": "the token is wrong", revoked: "the token is wrong"}
 		if path != "/mcp" {
 			wrongs["for-mcp"] = "the token is wrong"

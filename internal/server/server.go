@@ -120,6 +120,7 @@ func (s *Server) routes() []route {
 	tools, readOnlyTools := s.mcp(s.config.Control), s.mcp(false)
 	return []route{
 		{pattern: "GET /healthz", open: true, serve: s.serveHealth},
+		{pattern: "GET /healthz/{key}", open: true, crossOrigin: true, serve: s.serveKeyCheck},
 		{pattern: "GET /", open: true, serve: s.serveRoot},
 		{pattern: "POST /pair", open: true, crossOrigin: true, serve: s.servePair},
 		{pattern: "GET /token", crossOrigin: true, serve: serveTokenCheck},
@@ -149,6 +150,16 @@ func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set(api.KeyHeader, s.config.Notifier.Key())
 	w.Header().Set("Cache-Control", "no-store")
 	_, _ = io.WriteString(w, "ok\n") // the client has left
+}
+
+// serveKeyCheck tells a page whether this is the Bridge with a key that it knows.
+// A page may not read the key itself, by which any site could recognize this computer.
+func (s *Server) serveKeyCheck(w http.ResponseWriter, r *http.Request) {
+	if r.PathValue("key") != s.config.Notifier.Key() {
+		http.Error(w, "this is another Bridge", http.StatusMisdirectedRequest)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }
 
 // admit counts a connection in, until release is called.

@@ -153,7 +153,7 @@ phoneScenario(
     await page.getByText("Attic is out of reach").waitFor();
     const sockets = [];
     page.on("websocket", (socket) => socket.url().includes(host) && sockets.push(socket.url()));
-    const probed = page.waitForEvent("requestfailed", (request) => request.url() === `http://${host}/healthz`);
+    const probed = page.waitForEvent("requestfailed", (request) => request.url().startsWith(`http://${host}/healthz`));
     await send(page, "Written while it was away");
     await errand("proceed");
     let list = await sidebar(page);
@@ -179,8 +179,13 @@ phoneScenario(
     await probed;
     assert.deepEqual(sockets, [], "failed sockets would make Chromium delay those to the laptop");
 
-    await startSecond();
+    // Another Bridge at its address gets no token.
+    far.serverUrl = relay.serverUrl;
     list = await sidebar(page);
+    await row(trouble(list), "Attic").getByText("Address taken").waitFor();
+    assert.deepEqual(sockets, []);
+
+    await startSecond();
     const hit = list.getByRole("link", { name: /Quince in the attic.*Attic/ });
     await hit.waitFor();
     await gone(trouble(list));

@@ -36,6 +36,7 @@ export class Attachments {
     const lost = () => {
       throw new Error("The attachment could not be fetched, because Bridge cannot be reached.");
     };
+    if (!(await this.#credentials.maySendToken())) lost();
     const response = await fetch(new URL(`attachments/${path}`, this.#credentials.address), {
       headers: { Authorization: `Bearer ${this.#credentials.token.peek()}` },
       redirect: "error", // the token is for this address alone

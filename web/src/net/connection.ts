@@ -3,7 +3,6 @@ import { listen, type Stop, stopAll } from "../browser/events.ts";
 import type { ClientMethods, Notifications, ServerFeatures } from "./api.gen.ts";
 import { Attachments } from "./attachments.ts";
 import type { Credentials } from "./credentials.ts";
-import { answers } from "./health.ts";
 import { Disconnected, Peer } from "./peer.ts";
 import type { Method, Params, RequestId, Result } from "./protocol.ts";
 import { greeting, openSocket } from "./socket.ts";
@@ -154,6 +153,12 @@ export class Connection {
 
   #connect(): void {
     this.#closeSocket();
+    if (!this.credentials.token.peek()) return;
+    if (this.credentials.checksIssuer) void this.#openIfAnswering();
+    else this.#open();
+  }
+
+  #open(): void {
     const token = this.credentials.token.peek();
     if (!token) return;
     const socket = openSocket(this.credentials.address, token);
@@ -176,14 +181,13 @@ export class Connection {
     };
   }
 
-  /** After many failed sockets, Chromium delays each new one of the page, also those to other computers. */
-  async #connectIfAnswering(): Promise<void> {
+  async #openIfAnswering(): Promise<void> {
     this.#probe = new AbortController();
     const probe = this.#probe.signal;
     this.#schedule(() => this.#timedOut(), this.#timeoutMs);
-    const answering = await answers(this.credentials.address, probe);
+    const answering = await this.credentials.answers(probe);
     if (probe.aborted) return;
-    if (answering) this.#connect();
+    if (answering) this.#open();
     else this.#retry();
   }
 
@@ -192,7 +196,8 @@ export class Connection {
     this.#status.value = "reconnecting";
     if (!this.#outOfReach.peek()) this.#graceTimer ??= window.setTimeout(() => this.#endGap(true), GRACE_MS);
     void this.credentials.check();
-    this.#schedule(() => (this.#outOfReach.peek() ? this.#connectIfAnswering() : this.#connect()), this.#retryMs);
+    // After many failed sockets, Chromium delays each new one of the page, also those to other computers.
+    this.#schedule(() => (this.#outOfReach.peek() ? this.#openIfAnswering() : this.#connect()), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * RETRY_MS.growth, RETRY_MS.last);
   }
 

@@ -2,8 +2,12 @@ import { type Signal, signal } from "@preact/signals";
 import { listen, type Stop } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
 import type { DeviceToken, PairRequest } from "./api.gen.ts";
+import { answers } from "./health.ts";
 
 const TOKEN_KEY = "token";
+const ISSUER_KEY = "issuer";
+/** How a Bridge answers when it is asked whether it has another's key. */
+const MISDIRECTED = 421;
 /** A computer that is asleep may never answer. */
 const REQUEST_MS = 15_000;
 /** How much of a refusal is shown. It may be a proxy's whole page. */
@@ -18,7 +22,7 @@ export class Unreachable extends Error {
 
 /** A redirect fails, since it would take a code or a token elsewhere. */
 function request(url: URL, init: RequestInit): Promise<Response> {
-  return fetch(url, { ...init, redirect: "error", cache: "no-store", signal: AbortSignal.timeout(REQUEST_MS) });
+  return fetch(url, { signal: AbortSignal.timeout(REQUEST_MS), ...init, redirect: "error", cache: "no-store" });
 }
 
 /** Trades a code for a token, or throws the reason why not. */
@@ -41,6 +45,8 @@ export class Credentials {
   readonly token: Signal<string | undefined>;
   /** Whether the token was refused, as opposed to never issued. */
   readonly revoked = signal(false);
+  /** Whether another Bridge has the address now, as when a tunnel's port is reused. */
+  readonly addressTaken = signal(false);
   readonly #store: Store;
 
   constructor(address: URL, store: Store) {
@@ -61,10 +67,13 @@ export class Credentials {
     this.keep((await redeem(this.address, code, name)).token);
   }
 
-  /** The token must come from this address. */
-  keep(token: string): void {
+  /** The token must come from this address. Given its issuer's key, it goes only to the Bridge that has that. */
+  keep(token: string, issuer?: string): void {
+    if (issuer) this.#store.set(ISSUER_KEY, issuer);
+    else this.#store.remove(ISSUER_KEY);
     this.#store.set(TOKEN_KEY, token);
     this.revoked.value = false;
+    this.addressTaken.value = false;
     this.token.value = token;
   }
 
@@ -73,9 +82,29 @@ export class Credentials {
     this.token.value = undefined;
   }
 
+  /** Whether the token must wait for `answers`. */
+  get checksIssuer(): boolean {
+    return this.#store.get<string>(ISSUER_KEY) !== undefined;
+  }
+
+  /** Whether the token's issuer answers at the address. If its key is not known, anything counts as the issuer. */
+  async answers(signal = AbortSignal.timeout(REQUEST_MS)): Promise<boolean> {
+    const issuer = this.#store.get<string>(ISSUER_KEY);
+    if (!issuer) return answers(this.address, signal);
+    const url = new URL(`healthz/${encodeURIComponent(issuer)}`, this.address);
+    const response = await request(url, { signal }).catch(() => undefined);
+    if (!signal.aborted) this.addressTaken.value = response?.status === MISDIRECTED;
+    return Boolean(response?.ok);
+  }
+
+  async maySendToken(): Promise<boolean> {
+    return !this.checksIssuer || this.answers();
+  }
+
   /** Forgets the token if Bridge refuses it. A socket's failure does not say why it failed. */
   async check(): Promise<void> {
     const checked = this.token.peek();
+    if (!(await this.maySendToken())) return;
     const response = await request(new URL("token", this.address), {
       headers: { Authorization: `Bearer ${checked}` },
     }).catch(() => undefined);

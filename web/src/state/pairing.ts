@@ -69,6 +69,11 @@ function place(address: URL, facts: Facts): Computer {
   return computers.get(computerId(address)) ?? computers.add(address);
 }
 
+/** With TLS, an address cannot pass to another computer by chance. An older Bridge cannot be asked about its key. */
+function keyToCheck(address: URL, { key, hostName }: Facts): string | undefined {
+  return computerId(address) && address.protocol === "http:" && hostName ? key : undefined;
+}
+
 /** Pairs a computer, or one that has revoked this device again. Throws the reason why not. */
 export async function pair(address: URL, code: string, name: string): Promise<void> {
   const known = computers.get(computerId(address));
@@ -76,7 +81,8 @@ export async function pair(address: URL, code: string, name: string): Promise<vo
     const { credentials } = known.connection;
     if (credentials.token.peek()) await credentials.check();
     // An older Bridge cannot tell this page that it has revoked a token, so a token may replace one.
-    const stillPaired = credentials.token.peek() && (known.connection.online || !TOKEN.test(code));
+    const isLost = credentials.addressTaken.peek() || (!known.connection.online && TOKEN.test(code));
+    const stillPaired = credentials.token.peek() && !isLost;
     if (stillPaired || known.address.href !== address.href) throw alreadyPaired(known, address);
   }
   if (isTaken(name, known)) throw new Error(`Another computer is called “${name}”.`);
@@ -92,7 +98,7 @@ export async function pair(address: URL, code: string, name: string): Promise<vo
     computer.profile.remember(facts);
     if (name || computer !== known) rename(computer, name);
     if (notify) computer.push.enableOnceConnected();
-    computer.connection.credentials.keep(token);
+    computer.connection.credentials.keep(token, keyToCheck(address, facts));
   } catch (error) {
     if (deviceId) void revoke(address, token, deviceId); // a token that was typed may be in use elsewhere
     throw error;
@@ -106,8 +112,10 @@ export function revokeCommand({ profile }: Computer): string {
 
 /** Forgets a computer at once. Fails if the computer did not revoke this device too. */
 export async function unpair(computer: Computer): Promise<void> {
-  const token = computer.connection.credentials.token.peek();
+  const { credentials } = computer.connection;
+  const token = credentials.token.peek();
+  const maySend = credentials.maySendToken(); // while the issuer's key is still stored
   const failure = `“${computer.profile.name.value}” is unpaired, but still lists this device. Run \`${revokeCommand(computer)}\` there.`;
   computers.remove(computer);
-  if (token && !(await revoke(computer.address, token))) throw new Error(failure);
+  if (token && !((await maySend) && (await revoke(computer.address, token)))) throw new Error(failure);
 }

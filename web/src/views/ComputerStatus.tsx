@@ -9,9 +9,10 @@ const versionWords = { older: "Older version", newer: "Newer version" };
 
 /** What is wrong with a computer for longer than a moment, if anything. */
 function troubleOf({ id, connection, profile }: Computer): string | undefined {
-  const { token, revoked } = connection.credentials;
+  const { token, revoked, addressTaken } = connection.credentials;
   const { version } = profile.facts.value;
   if (!token.value) return id || revoked.value ? "Revoked" : "Not paired";
+  if (addressTaken.value) return "Address taken";
   if (connection.outOfReach.value) return "Out of reach";
   return version && versionWords[version];
 }
