@@ -13,16 +13,16 @@ var (
 type ThumbnailsParams struct {
 	SessionRef
 	AfterSeq int64 `json:"afterSeq,omitempty"`
-	Tail     int   `json:"tail"` // more than 200 counts as 200
+	Tail     int   `json:"tail,omitempty"` // 200 by default, and at most
 }
 
-// Validate refuses numbers that select nothing.
+// Validate refuses negative numbers.
 func (p ThumbnailsParams) Validate() error {
 	if err := p.SessionRef.Validate(); err != nil {
 		return err
 	}
-	if p.AfterSeq < 0 || p.Tail < 1 {
-		return reqerr.Invalidf("tail must be at least 1, and afterSeq cannot be negative")
+	if p.AfterSeq < 0 || p.Tail < 0 {
+		return reqerr.Invalidf("afterSeq and tail cannot be negative")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/base64"
 
 	"acpbridge/internal/api"
@@ -20,7 +21,7 @@ func (h pictureHandlers) register(t methodTable) {
 }
 
 func (h pictureHandlers) thumbnails(r *request, p api.ThumbnailsParams) (api.Empty, error) {
-	return api.Empty{}, h.reader.Thumbnails(r.ctx, h.hub.Session(p.SessionID), p.AfterSeq, p.Tail, func(id string, thumbnail []byte) error {
+	return api.Empty{}, h.reader.Thumbnails(r.ctx, h.hub.Session(p.SessionID), p.AfterSeq, cmp.Or(p.Tail, defaultHistory), func(id string, thumbnail []byte) error {
 		return api.Thumbnail.Send(r.peer, api.ThumbnailParams{ID: id, Image: base64.StdEncoding.EncodeToString(thumbnail)})
 	})
 }

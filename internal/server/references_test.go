@@ -203,5 +203,5 @@ func TestThumbnailsAreOfTheLastFewPicturesOfTheTail(t *testing.T) {
 	equal(t, thumbnails(0, tl.Seq()-wide+1), []string{"tall 64 128", "wide 128 32"})
 	equal(t, thumbnails(wide, 40), []string{"tall 64 128"})
 	equal(t, len(thumbnails(tl.Seq(), 40)), 0)
-	refused(t, s.Try("_bridge/history/thumbnails", s.Params(nil), nil), acp.CodeInvalidParams, "tail must be")
+	refused(t, s.Try("_bridge/history/thumbnails", s.Params(object{"tail": -1}), nil), acp.CodeInvalidParams, "negative")
 }

@@ -2644,8 +2644,8 @@ export interface ThumbnailParams {
 export interface ThumbnailsParams {
   sessionId: string;
   afterSeq?: number;
-  /** more than 200 counts as 200 */
-  tail: number;
+  /** 200 by default, and at most */
+  tail?: number;
 }
 
 /** A ToolCall announces that the agent uses a tool. It must have a title. */
