@@ -151,3 +151,29 @@ func TestAWarmAgentGetsInstructionsThatItReadsItselfAsTheyAreWhenSent(t *testing
 		b.sees("the-new-rule")
 	})
 }
+
+func TestAWarmAgentObeysATrustedProjectsRulesAsTheyAreWhenSent(t *testing.T) {
+	rules := map[string][2]string{
+		"codex-live": {".codex/rules/own.rules", `prefix_rule(pattern = [%q], decision = "forbidden")`},
+		"claude":     {".claude/settings.json", `{"permissions": {"deny": [%q]}}`},
+	}
+	forEach(t, slices.Sorted(maps.Keys(rules)), func(t *testing.T, mode string) {
+		b := setUp(t)
+		b.config[""] = fmt.Sprintf("trusted_workspaces = [%q]", b.work)
+		forbid := func(program string) {
+			if mode == "claude" {
+				program = "Bash(" + program + ":*)"
+			}
+			b.writeAll(b.work, map[string]string{rules[mode][0]: fmt.Sprintf(rules[mode][1], program)})
+		}
+		forbid("mkdir")
+		s := b.start().open(mode)
+		b.warm(s)
+		forbid("touch")
+		b.model.Script(reply{testmodel.Run("touch forbidden")}, reply{testmodel.Run("mkdir allowed")}, reply{testmodel.Say("Done.")})
+		s.Prompt("Make both.")
+		if workspace.Exists(b.work+"/forbidden") || !workspace.Exists(b.work+"/allowed") {
+			t.Error("the agent went by the rules as they were")
+		}
+	})
+}

@@ -26,6 +26,7 @@ const pluginName = "project"
 type untrusted struct {
 	*instructions
 	systemPrompt string
+	settings     string            // the contents of the files that only a trusted project's agent loads
 	leftOut      string            // the notice of what was passed over in reading
 	copies       map[string]string // by path in the plugin; the nearest directory wins
 	plugin       *scratch.Dir      // nil if there was nothing to copy
@@ -37,7 +38,7 @@ func readProject(box *sandbox) *untrusted {
 	u := &untrusted{instructions: newInstructions(box), copies: map[string]string{}}
 	u.systemPrompt = u.atStart()
 	for _, dir := range u.files.Dirs {
-		if strings.TrimSpace(u.files.Read(filepath.Join(dir, ".mcp.json"))) != "" {
+		if strings.TrimSpace(u.readSettings(filepath.Join(dir, ".mcp.json"))) != "" {
 			u.files.NeedsTrust(filepath.Join(dir, ".mcp.json"), "MCP servers")
 		}
 		if config := u.configDir(dir); config != "" {
@@ -49,10 +50,17 @@ func readProject(box *sandbox) *untrusted {
 	return u
 }
 
+func (u *untrusted) readSettings(path string) string {
+	content := u.files.Read(path)
+	u.settings += content
+	return content
+}
+
 // isCurrent reports whether the project's files still read as they did.
 func (u *untrusted) isCurrent(box *sandbox) bool {
 	now := readProject(box)
-	return now.systemPrompt == u.systemPrompt && now.leftOut == u.leftOut && now.hasJobs == u.hasJobs && maps.Equal(now.copies, u.copies)
+	return now.systemPrompt == u.systemPrompt && now.settings == u.settings && now.leftOut == u.leftOut &&
+		now.hasJobs == u.hasJobs && maps.Equal(now.copies, u.copies)
 }
 
 // load writes the plugin. It returns nil for a trusted project, which Claude Code loads itself.
@@ -119,7 +127,7 @@ func (u *untrusted) noteSettings(config string) {
 	for _, name := range []string{"settings.json", "settings.local.json"} {
 		path := filepath.Join(config, name)
 		var settings map[string]json.RawMessage
-		if content := u.files.Read(path); content != "" && json.Unmarshal([]byte(content), &settings) != nil {
+		if content := u.readSettings(path); content != "" && json.Unmarshal([]byte(content), &settings) != nil {
 			u.files.NeedsTrust(path, "")
 		} else if delete(settings, "$schema"); len(settings) > 0 {
 			u.files.NeedsTrust(path, strings.Join(slices.Sorted(maps.Keys(settings)), ", "))

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"reflect"
 
@@ -17,10 +18,15 @@ type projectState struct {
 
 func (s *sandbox) projectState() projectState {
 	state := projectState{settings: s.settings(), files: map[string]fileStamp{}}
-	names := append(s.userConfig().instructionNames(), ".codex/config.toml")
+	names := append(s.userConfig().instructionNames(), ".codex/config.toml", ".codex/hooks.json")
 	for _, dir := range project.New(s.spec, s.grant.MayRead).Dirs {
 		for _, name := range names {
 			path := filepath.Join(dir, name)
+			state.files[path] = stampOf(path)
+		}
+		rules, _ := os.ReadDir(filepath.Join(dir, ".codex/rules")) // most projects have none
+		for _, rule := range rules {
+			path := filepath.Join(dir, ".codex/rules", rule.Name())
 			state.files[path] = stampOf(path)
 		}
 	}
