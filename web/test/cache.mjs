@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { goBackTo, sheet } from "./store.mjs";
+import { inStore, until } from "./stored.mjs";
 import {
   base,
   button,
@@ -22,8 +23,6 @@ import {
   transcript,
 } from "./world.mjs";
 
-const DATABASE = "bridge:/:";
-
 const messages = (page) => page.locator(".bubble, .agent .prose").allInnerTexts();
 const caughtUp = (page) => page.locator(".composer select:enabled").first().waitFor();
 const offline = (page) => page.getByText("Bridge is out of reach").waitFor();
@@ -33,31 +32,6 @@ const open = (page, id) => page.goto(`${base}#session=${id}`);
 async function comeBack(page) {
   relay.mend();
   await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
-}
-
-/** Calls a method of one of the page's object stores. */
-function inStore(page, ...request) {
-  return page.evaluate(
-    async ([name, store, method, ...args]) => {
-      const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-      if (!(await indexedDB.databases()).some((database) => database.name === name)) return;
-      const database = await result(indexedDB.open(name));
-      const answer = result(
-        database
-          .transaction(store, "readwrite")
-          .objectStore(store)
-          [method](...args),
-      );
-      database.close();
-      return answer;
-    },
-    [DATABASE, ...request],
-  );
-}
-
-/** Storage has no events, so this asks until the answer is right. */
-async function until(holds) {
-  for (const deadline = Date.now() + 60_000; !(await holds()); ) assert.ok(Date.now() < deadline, `never: ${holds}`);
 }
 
 const saved = (page, id) => inStore(page, "sessions", "get", id);

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import net from "node:net";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { inStore, until } from "./stored.mjs";
 import { button, field, idle, phoneScenario, relay, review, send, shows, startSession, transcript } from "./world.mjs";
 
 /** Longer than the page waits for the answer to a ping. */
@@ -92,6 +93,7 @@ phoneScenario("a slow link keeps its socket through long messages, and gets a ph
     const picture = button(page, "Enlarge: Attachment");
     assert.equal(await width(picture.locator("img")), 128, "a thumbnail comes on the socket");
     await review(page, "thumbnail");
+    await until(() => inStore(page, "previews", "count"));
     await page.goto(new URL("healthz", url).href);
     fetched.length = 0;
     const [socket] = await Promise.all([page.waitForEvent("websocket"), page.goto(url)]);

@@ -25,6 +25,11 @@ export function whenBack(listener: () => void): Stop {
   );
 }
 
+/** Calls `listener` when another tab may have changed what is stored. A page in the back/forward cache hears of nothing. */
+export function whenStored(listener: () => void): Stop {
+  return stopAll(listen(window, "storage", listener), listen(window, "pageshow", listener));
+}
+
 /** Runs `work` once the next frame has been painted, which an effect does not promise. */
 export function afterPaint(work: () => void): void {
   requestAnimationFrame(() => setTimeout(work));

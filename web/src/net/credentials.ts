@@ -1,5 +1,5 @@
 import { type Signal, signal } from "@preact/signals";
-import { listen, type Stop } from "../browser/events.ts";
+import { type Stop, whenStored } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
 import type { DeviceToken, PairRequest } from "./api.gen.ts";
 import { answers } from "./health.ts";
@@ -48,17 +48,22 @@ export class Credentials {
   /** Whether another Bridge has the address now, as when a tunnel's port is reused. */
   readonly addressTaken = signal(false);
   readonly #store: Store;
+  /** The key of the Bridge that issued the token, if it is to be checked. */
+  #issuer: string | undefined;
 
   constructor(address: URL, store: Store) {
     this.address = address;
     this.#store = store;
+    this.#issuer = store.get<string>(ISSUER_KEY);
     this.token = signal(store.get<string>(TOKEN_KEY));
   }
 
   /** Follows what other tabs do to the token. */
   watch(): Stop {
-    return listen(window, "storage", () => {
-      this.token.value = this.#store.get<string>(TOKEN_KEY);
+    return whenStored(() => {
+      const token = this.#store.get<string>(TOKEN_KEY);
+      if (token && token !== this.token.peek()) this.#issuer = this.#store.get<string>(ISSUER_KEY);
+      this.token.value = token;
     });
   }
 
@@ -72,6 +77,7 @@ export class Credentials {
     if (issuer) this.#store.set(ISSUER_KEY, issuer);
     else this.#store.remove(ISSUER_KEY);
     this.#store.set(TOKEN_KEY, token);
+    this.#issuer = issuer;
     this.revoked.value = false;
     this.addressTaken.value = false;
     this.token.value = token;
@@ -84,14 +90,13 @@ export class Credentials {
 
   /** Whether the token must wait for `answers`. */
   get checksIssuer(): boolean {
-    return this.#store.get<string>(ISSUER_KEY) !== undefined;
+    return this.#issuer !== undefined;
   }
 
   /** Whether the token's issuer answers at the address. If its key is not known, anything counts as the issuer. */
   async answers(signal = AbortSignal.timeout(REQUEST_MS)): Promise<boolean> {
-    const issuer = this.#store.get<string>(ISSUER_KEY);
-    if (!issuer) return answers(this.address, signal);
-    const url = new URL(`healthz/${encodeURIComponent(issuer)}`, this.address);
+    if (!this.#issuer) return answers(this.address, signal);
+    const url = new URL(`healthz/${encodeURIComponent(this.#issuer)}`, this.address);
     const response = await request(url, { signal }).catch(() => undefined);
     if (!signal.aborted) this.addressTaken.value = response?.status === MISDIRECTED;
     return Boolean(response?.ok);

@@ -1,6 +1,6 @@
 // What a person notes during a review. It is kept in the browser until it is sent.
 import { type Signal, signal } from "@preact/signals";
-import { listen, type Stop } from "../browser/events.ts";
+import { type Stop, whenStored } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
 import { report } from "../state/toast.ts";
 
@@ -44,7 +44,7 @@ export class Notes {
 
   /** Follows what other tabs note, which would otherwise be overwritten. */
   watch(): Stop {
-    return listen(window, "storage", () => this.#read());
+    return whenStored(() => this.#read());
   }
 
   /** The comments that say something, in reading order. */

@@ -52,7 +52,7 @@ export class Computer {
       this.profile.watch(),
       this.push.keepSubscribed(),
       this.connection.whenOnline(() => {
-        this.outbox.adopt();
+        this.outbox.read();
         if (!routeAt(this.address).session) this.outbox.flush(); // an open session flushes once it has caught up
       }),
       this.connection.start(),

@@ -1,5 +1,5 @@
 import { computed, effect, signal } from "@preact/signals";
-import { listen, type Stop } from "../browser/events.ts";
+import { type Stop, whenStored } from "../browser/events.ts";
 import { Store } from "../browser/storage.ts";
 import { computerId, HOME } from "../net/address.ts";
 import { prefetchViews } from "../net/prefetch.ts";
@@ -62,7 +62,7 @@ class Computers {
     if (!this.#saved.get("")) this.#save(HOME);
     this.#open(HOME);
     this.#followSaved();
-    listen(window, "storage", () => this.#followSaved());
+    whenStored(() => this.#followSaved());
     effect(() => {
       if (this.several && this.home.roster.loaded.value && this.home.connection.online) prefetchViews().catch(() => {}); // the next socket tries again
     });

@@ -1,4 +1,4 @@
-import { type Signal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import { newId } from "../browser/id.ts";
 import type { Store } from "../browser/storage.ts";
 import type { ContentBlock } from "../net/api.gen.ts";
@@ -21,29 +21,29 @@ export interface Outgoing {
  * every new socket; its promptId makes that safe.
  */
 export class Outbox {
-  readonly prompts: Signal<Outgoing[]>;
+  readonly prompts = signal<Outgoing[]>([]);
   readonly #connection: Connection;
   readonly #store: Store;
   readonly #inFlight = new Set<string>();
+  /** The ids of those for which the browser had no room. */
+  readonly #unstored = new Set<string>();
 
   constructor(connection: Connection, store: Store) {
     this.#connection = connection;
     this.#store = store;
-    this.prompts = signal(store.all<Outgoing>("outbox:").sort((a, b) => a.at - b.at));
+    this.read();
   }
 
-  /** Takes on what other tabs have left unsent, since they may be closed or asleep by now. */
-  adopt(): void {
-    const own = this.prompts.peek();
-    const others = this.#store
-      .all<Outgoing>("outbox:")
-      .filter(({ promptId, error }) => !error && !own.some((outgoing) => outgoing.promptId === promptId));
-    if (others.length > 0) this.prompts.value = [...own, ...others].sort((a, b) => a.at - b.at);
+  /** Takes on what other tabs have left unsent, since they may be closed by now, and drops what they have taken back. */
+  read(): void {
+    const unstored = this.prompts.peek().filter(({ promptId }) => this.#unstored.has(promptId));
+    this.prompts.value = [...this.#store.all<Outgoing>("outbox:"), ...unstored].sort((a, b) => a.at - b.at);
   }
 
   add(sessionId: string, prompt: ContentBlock[]): void {
     const outgoing = { promptId: newId(), sessionId, prompt, at: Date.now() };
     if (!this.#store.set(`outbox:${outgoing.promptId}`, outgoing)) {
+      this.#unstored.add(outgoing.promptId);
       report("This message is too large for the browser to keep. Leave the page open until it is sent.");
     }
     this.prompts.value = [...this.prompts.value, outgoing];
@@ -71,7 +71,8 @@ export class Outbox {
     this.prompts.value = this.prompts.peek().map((outgoing) => {
       if (outgoing.promptId !== promptId) return outgoing;
       const marked = { ...outgoing, error };
-      this.#store.set(`outbox:${promptId}`, marked); // or a reload or another tab would send it unasked
+      // Or a reload or another tab would send it unasked.
+      if (!this.#unstored.has(promptId)) this.#store.set(`outbox:${promptId}`, marked);
       return marked;
     });
   }

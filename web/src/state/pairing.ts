@@ -114,8 +114,8 @@ export function revokeCommand({ profile }: Computer): string {
 export async function unpair(computer: Computer): Promise<void> {
   const { credentials } = computer.connection;
   const token = credentials.token.peek();
-  const maySend = credentials.maySendToken(); // while the issuer's key is still stored
   const failure = `“${computer.profile.name.value}” is unpaired, but still lists this device. Run \`${revokeCommand(computer)}\` there.`;
   computers.remove(computer);
-  if (token && !((await maySend) && (await revoke(computer.address, token)))) throw new Error(failure);
+  if (token && !((await credentials.maySendToken()) && (await revoke(computer.address, token))))
+    throw new Error(failure);
 }

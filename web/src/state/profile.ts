@@ -1,5 +1,5 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
-import { listen, type Stop, stopAll } from "../browser/events.ts";
+import { type Stop, stopAll, whenStored } from "../browser/events.ts";
 import type { Store } from "../browser/storage.ts";
 import { shortAddress } from "../net/address.ts";
 import { ADVERTISED_METHODS, type ServerFeatures } from "../net/api.gen.ts";
@@ -50,7 +50,7 @@ export class Profile {
 
   watch(): Stop {
     return stopAll(
-      listen(window, "storage", () => this.read()),
+      whenStored(() => this.read()),
       this.#connection.whenOnline(() => this.#ask().catch(reportUnlessOffline)),
     );
   }
