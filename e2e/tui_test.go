@@ -82,17 +82,22 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 			phone, watcher = b.start().dial(), b.mcpOverHTTP(b.readOnlyToken())
 		}
 
-		// answer picks a choice of the question whose subject has a text, as the list does.
-		answer := func(subject string, choice int) {
+		// question waits for one whose subject has a text.
+		question := func(subject string) (asked *api.TerminalQuestion) {
 			t.Helper()
 			var listed api.ListTerminalsResult
-			var asked *api.TerminalQuestion
 			eventually(t, "a question about "+subject, func() bool {
 				if phone.Must("_bridge/terminal/list", nil, &listed); listed.Terminals[0].Agent != nil {
 					asked = listed.Terminals[0].Agent.Question
 				}
 				return asked != nil && strings.Contains(strings.Join(strings.Fields(asked.Subject), " "), subject)
 			})
+			return asked
+		}
+		// answer picks a choice of such a question, as the list does.
+		answer := func(subject string, choice int) {
+			t.Helper()
+			asked := question(subject)
 			params := object{"terminalId": id, "questionId": asked.ID, "choice": choice}
 			phone.Must("_bridge/terminal/answer", params, nil)
 			if phone.Try("_bridge/terminal/answer", params, nil) == nil || asked.Partial {
@@ -129,6 +134,7 @@ func TestEachRealInterfaceIsFollowedThroughIdleBusyApprovalAndIdle(t *testing.T)
 			answer("", 1)
 			eventually(t, "the colour", func() bool { return b.model.Saw(`="Blue"`) || b.model.Saw(`"0":"Blue"`) })
 		}
+		question("echo yes > approved.txt") // until then, the state may be that of the question before
 		if asking := watcher.reach(id, "awaiting_confirmation"); !asking.Context.AwaitingConfirmation || read(b.work+"/approved.txt") != "" {
 			t.Errorf("while it asks: %+v", asking)
 		}
