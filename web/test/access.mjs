@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
-import { button, gone, idle, review, scenario, send, setAccess, shows, startSession, transcript } from "./world.mjs";
+import {
+  button,
+  gone,
+  idle,
+  phoneScenario,
+  review,
+  scenario,
+  send,
+  setAccess,
+  shows,
+  startSession,
+  transcript,
+} from "./world.mjs";
 
 const picker = (page, name) => page.locator(".picker", { has: page.getByLabel(name, { exact: true }) });
 
@@ -39,7 +51,7 @@ scenario("a refused call says what was refused, and its button allows it", async
   await review(page, "allowed");
 });
 
-scenario(
+phoneScenario(
   "a setting that the running turn does not have, and background work, show and can be stopped",
   async (page) => {
     const kept = page.getByRole("region", { name: "Settings not yet in force" });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import {
   button,
+  desktopScenario,
   errand,
   field,
   gone,
@@ -16,7 +17,7 @@ import {
 
 const approval = (page) => page.getByRole("region", { name: "Approval" });
 
-scenario("an approval shows the command or diff, and vanishes when a second tab answers", async (page) => {
+desktopScenario("an approval shows the command or diff, and vanishes when a second tab answers", async (page) => {
   await startSession(page);
   await send(page, "Publish the release");
   await approval(page).getByText("echo published").waitFor();

@@ -1,23 +1,11 @@
 import assert from "node:assert/strict";
-import {
-  button,
-  desktopScenario,
-  errand,
-  gone,
-  idle,
-  relay,
-  review,
-  scenario,
-  send,
-  shows,
-  startSession,
-} from "./world.mjs";
+import { button, desktopScenario, errand, gone, idle, relay, review, send, shows, startSession } from "./world.mjs";
 
 const offline = (page) => page.getByText("Bridge is out of reach");
 const messages = (page) => page.locator(".bubble, .agent .prose").allInnerTexts();
 const foreground = (page) => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
 
-scenario("a connection that drops mid-stream or dies silently loses and repeats nothing", async (page) => {
+desktopScenario("a connection that drops mid-stream or dies silently loses and repeats nothing", async (page) => {
   await startSession(page);
   await send(page, "Count to six");
   await shows(page, "One two three.");

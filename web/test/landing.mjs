@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileRow, panel, startIn } from "./panel.mjs";
 import { directory, repository } from "./repository.mjs";
-import { button, gone, idle, review, scenario, shows } from "./world.mjs";
+import { button, gone, idle, phoneScenario, review, scenario, shows } from "./world.mjs";
 
 /** A repository whose remote is a bare one beside it. */
 function published(name, files) {
@@ -97,54 +97,57 @@ scenario("landing: work is discarded and restored, committed, updated, squashed 
   assert.equal(main.read("stock.txt"), "still counting\n");
 });
 
-scenario("landing: a conflict changes nothing and goes to the agent, and a pull request is linked", async (page) => {
-  const { main } = published("conflict", { "price.txt": "10\n" });
-  const url = "https://forge.example/shop/pull/7";
-  const asked = [];
-  // This stands in for gh, which has tests of its own.
-  await page.routeWebSocket(/acp$/, (socket) => {
-    const server = socket.connectToServer();
-    server.onMessage((text) => socket.send(text.replace('"gh":false', '"gh":true')));
-    socket.onMessage((text) => {
-      const { id, method, params } = JSON.parse(text);
-      if (method !== "_bridge/git/pull_request") return server.send(text);
-      asked.push([params.title, params.draft]);
-      socket.send(JSON.stringify({ id, result: { summary: "Opened it.", url } }));
+phoneScenario(
+  "landing: a conflict changes nothing and goes to the agent, and a pull request is linked",
+  async (page) => {
+    const { main } = published("conflict", { "price.txt": "10\n" });
+    const url = "https://forge.example/shop/pull/7";
+    const asked = [];
+    // This stands in for gh, which has tests of its own.
+    await page.routeWebSocket(/acp$/, (socket) => {
+      const server = socket.connectToServer();
+      server.onMessage((text) => socket.send(text.replace('"gh":false', '"gh":true')));
+      socket.onMessage((text) => {
+        const { id, method, params } = JSON.parse(text);
+        if (method !== "_bridge/git/pull_request") return server.send(text);
+        asked.push([params.title, params.draft]);
+        socket.send(JSON.stringify({ id, result: { summary: "Opened it.", url } }));
+      });
     });
-  });
-  await page.reload();
-  await startIn(page, "conflict", { worktree: true });
-  const tree = worktreeOf(main);
-  for (const [side, price] of [
-    [tree, 12],
-    [main, 9],
-  ]) {
-    side.write("price.txt", `${price}\n`);
-    side.git("commit", "--all", `--message=Charge ${price}`);
-  }
-  const view = panel(page);
-  await button(page, "Changes").click();
+    await page.reload();
+    await startIn(page, "conflict", { worktree: true });
+    const tree = worktreeOf(main);
+    for (const [side, price] of [
+      [tree, 12],
+      [main, 9],
+    ]) {
+      side.write("price.txt", `${price}\n`);
+      side.git("commit", "--all", `--message=Charge ${price}`);
+    }
+    const view = panel(page);
+    await button(page, "Changes").click();
 
-  await step(page, /^Pull request…/);
-  await view.getByRole("switch", { name: "Draft" }).click();
-  await review(page, "landing-request");
-  await button(view, "Open pull request").click();
-  assert.equal(await view.getByRole("link", { name: "View the pull request" }).getAttribute("href"), url);
-  assert.deepEqual(asked, [["Charge 12", true]]);
+    await step(page, /^Pull request…/);
+    await view.getByRole("switch", { name: "Draft" }).click();
+    await review(page, "landing-request");
+    await button(view, "Open pull request").click();
+    assert.equal(await view.getByRole("link", { name: "View the pull request" }).getAttribute("href"), url);
+    assert.deepEqual(asked, [["Charge 12", true]]);
 
-  await button(view, "Merge…").click();
-  await button(view, "Merge").click();
-  await view.getByRole("list", { name: "Files in conflict" }).getByText("price.txt").waitFor();
-  await review(page, "landing-conflict");
-  assert.deepEqual([main.read("price.txt"), tree.read("price.txt")], ["9\n", "12\n"]);
-  await button(view, "Ask the agent to resolve it").click();
-  await gone(view);
-  await page.locator(".row.user", { hasText: "price.txt" }).waitFor();
-  await shows(page, "OK.");
-  await idle(page);
-});
+    await button(view, "Merge…").click();
+    await button(view, "Merge").click();
+    await view.getByRole("list", { name: "Files in conflict" }).getByText("price.txt").waitFor();
+    await review(page, "landing-conflict");
+    assert.deepEqual([main.read("price.txt"), tree.read("price.txt")], ["9\n", "12\n"]);
+    await button(view, "Ask the agent to resolve it").click();
+    await gone(view);
+    await page.locator(".row.user", { hasText: "price.txt" }).waitFor();
+    await shows(page, "OK.");
+    await idle(page);
+  },
+);
 
-scenario("landing: a rejected push offers to pull, in a session without a worktree", async (page) => {
+phoneScenario("landing: a rejected push offers to pull, in a session without a worktree", async (page) => {
   const { main, remote } = published("rejected", { "price.txt": "10\n" });
   main.git("commit", "--allow-empty", "--message=From elsewhere");
   main.git("push");

@@ -6,6 +6,7 @@ import {
   idle,
   newCode,
   phone,
+  phoneScenario,
   review,
   scenario,
   send,
@@ -67,7 +68,7 @@ scenario("search groups its hits, opens each at its match, and is still there af
   await marked(page, "Walk");
 });
 
-scenario("the transcript names another device for what it did, and this one for nothing", async (page) => {
+phoneScenario("the transcript names another device for what it did, and this one for nothing", async (page) => {
   await startSession(page);
   await send(page, "Hello");
   await shows(page, "OK.");

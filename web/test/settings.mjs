@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { button, field, idle, review, scenario, send, shows, startSession, transcript } from "./world.mjs";
+import { button, field, idle, phoneScenario, review, send, shows, startSession, transcript } from "./world.mjs";
 
-scenario("a plan is made and carried out, and each change of a setting gets a row", async (page) => {
+phoneScenario("a plan is made and carried out, and each change of a setting gets a row", async (page) => {
   await startSession(page);
   await field(page).fill("/pact"); // of an agent that has not started
   await field(page).press("Tab");

@@ -14,6 +14,7 @@ import {
 } from "./store.mjs";
 import {
   button,
+  desktopScenario,
   errand,
   field,
   gone,
@@ -113,21 +114,24 @@ scenario("a turn lists its files, is rewound with the person's edit, brought bac
   assert.doesNotMatch((await workplace(page)).read("store/cart.ts"), /coupons/);
 });
 
-scenario("outside a repository there is no worktree, and a rewind takes back only the conversation", async (page) => {
-  await chooseFolder(page, "shop");
-  await worktreeSwitch(page).and(page.locator(":disabled")).getByText("git repository").waitFor();
-  await startSession(page, "fake");
-  await send(page, "chunks 1 hello");
-  await transcript(page).locator(".agent").waitFor();
-  await idle(page);
-  await goBackTo(page, "chunks 1");
-  await sheet(page).getByText("The files stay as they are.").waitFor();
-  await button(sheet(page), "Rewind").click();
-  await shows(page, "Taken back");
-  await button(transcript(page), "Undo").click();
-  await button(sheet(page), "Undo").click();
-  await shows(page, "Rewind undone");
-});
+desktopScenario(
+  "outside a repository there is no worktree, and a rewind takes back only the conversation",
+  async (page) => {
+    await chooseFolder(page, "shop");
+    await worktreeSwitch(page).and(page.locator(":disabled")).getByText("git repository").waitFor();
+    await startSession(page, "fake");
+    await send(page, "chunks 1 hello");
+    await transcript(page).locator(".agent").waitFor();
+    await idle(page);
+    await goBackTo(page, "chunks 1");
+    await sheet(page).getByText("The files stay as they are.").waitFor();
+    await button(sheet(page), "Rewind").click();
+    await shows(page, "Taken back");
+    await button(transcript(page), "Undo").click();
+    await button(sheet(page), "Undo").click();
+    await shows(page, "Rewind undone");
+  },
+);
 
 /** A fork works in the open session's worktree for a while. Both are told, and deleting the fork leaves the worktree. */
 async function shareWithAFork(page) {

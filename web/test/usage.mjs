@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { button, gone, idle, review, scenario, send, shows, sidebar, startSession } from "./world.mjs";
+import { button, gone, idle, phoneScenario, review, send, shows, sidebar, startSession } from "./world.mjs";
 
-scenario("one background task is stopped, a limit offers to go on, and usage is shown", async (page) => {
+phoneScenario("one background task is stopped, a limit offers to go on, and usage is shown", async (page) => {
   const background = page.getByRole("region", { name: "Background work" });
   const limit = page.getByRole("region", { name: "Usage limit" });
   await startSession(page);
