@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"acpbridge/acp"
 	"acpbridge/internal/text"
 )
@@ -131,32 +129,23 @@ func (o *omissions) item(item recordedItem, main bool) []acp.Update {
 	delete(o.reported, item.ID)
 	o.subagents = append(o.subagents, item.Receivers...)
 	unseen := o.exec && !main
-	var call acp.ToolCall
+	call, isCall := item.toolCall()
 	switch item.Type {
 	case "SubAgentActivity":
 		o.subagents = append(o.subagents, item.Subagent)
-		return nil
 	case "CommandExecution":
-		call = commandCall(shellquote.Join(item.Command...), item.Output, item.ExitCode)
 		delete(o.reported, string(call.RawInput))
 		o.refused = o.refused || sandboxRefusal.MatchString(item.Output)
 	case "FileChange":
-		call = item.Changes.call()
 		call.Content = append(acp.TextOutput(item.Stderr), call.Content...)
 		if !unseen {
 			return o.completePatch(item, call)
 		}
-	case "McpToolCall":
-		call = item.call()
-	case "WebSearch":
-		call = searchCall(item.Query)
 	case "ImageView":
-		call, unseen = viewCall(strings.TrimPrefix(item.Path, "file://")), o.exec
-	default:
-		return nil
+		unseen = o.exec
 	}
 	call.ID, call.Status = o.prefix+item.ID, statusOf(item.Status, true)
-	return when(unseen, call)
+	return when(isCall && unseen, call)
 }
 
 // completePatch adds to a patch's row what its events lacked: the reason for a

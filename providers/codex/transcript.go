@@ -182,7 +182,6 @@ func (r *rollout) begin(at time.Time, text string) []acp.ContentBlock {
 }
 
 func (r *rollout) item(item rolloutItem) (_ []acp.Update, known bool) {
-	var call acp.ToolCall
 	switch item.Type {
 	case "AgentMessage", "Plan":
 		said := cmp.Or(textOf(item.Content), item.Text)
@@ -195,23 +194,32 @@ func (r *rollout) item(item rolloutItem) (_ []acp.Update, known bool) {
 		return nil, true // the model's own call says more
 	case "EnteredReviewMode", "ExitedReviewMode", "HookPrompt": // messages tell of a review, and a hook's words are for the model
 		return nil, true
-	case "CommandExecution":
-		call = commandCall(shellquote.Join(item.Command...), item.Output, item.ExitCode)
-	case "FileChange":
-		call = item.Changes.call()
-	case "McpToolCall":
-		call = item.call()
-	case "WebSearch":
-		call = searchCall(item.Query)
-	case "ImageView":
-		call = viewCall(strings.TrimPrefix(item.Path, "file://"))
-	default:
+	}
+	call, ok := item.toolCall()
+	if !ok {
 		driver.LogUnknown(name, "record item "+item.Type)
 		return nil, false
 	}
 	// Newer models call tools from a script, which says nothing that its items do not.
 	maps.DeleteFunc(r.asked, func(_ string, call acp.ToolCall) bool { return call.Name == scriptTool })
 	return r.show(item.ID, call, item.Status), true
+}
+
+// toolCall returns the call that an item records, if it is of such a type.
+func (item rolloutItem) toolCall() (_ acp.ToolCall, ok bool) {
+	switch item.Type {
+	case "CommandExecution":
+		return commandCall(shellquote.Join(item.Command...), item.Output, item.ExitCode), true
+	case "FileChange":
+		return item.Changes.call(), true
+	case "McpToolCall":
+		return item.call(), true
+	case "WebSearch":
+		return searchCall(item.Query), true
+	case "ImageView":
+		return viewCall(strings.TrimPrefix(item.Path, "file://")), true
+	}
+	return acp.ToolCall{}, false
 }
 
 // show returns a call that is over. A call may end twice: when a command goes on
