@@ -1,3 +1,4 @@
+import { afterPaint } from "../browser/events.ts";
 import { findMatch, mark, scrollTo } from "../browser/match.ts";
 import type { Hit } from "../net/api.gen.ts";
 
@@ -13,7 +14,7 @@ interface Where {
   signal: AbortSignal;
 }
 
-const rendered = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+const rendered = () => new Promise<void>((resolve) => afterPaint(resolve));
 
 /** Unfolds whatever hides a hit's match, scrolls to it, and keeps it marked until the signal aborts. */
 export async function showMatch(hit: Hit, { selector, loadMore, onScroll, signal }: Where): Promise<void> {
