@@ -132,6 +132,9 @@ func TestDoctorFindsMissingLoginsAndBrokenSandboxes(t *testing.T) {
 	// A wrapper that runs the command with no sandbox at all.
 	b.write(b.root+"/codex", fmt.Sprintf("#!/bin/sh\n[ \"$1\" != sandbox ] || exec sh trial.sh\nexec '%s' \"$@\"\n", testenv.Program("codex")))
 	b.config["codex"] = testenv.Command(b.root + "/codex")
+	for _, table := range []string{"agents.opencode", "agents.qwen", "agents.copilot"} { // whose logins are not checked
+		delete(b.config, table)
+	}
 	b.env = append(b.env, "ANTHROPIC_API_KEY=", "GEMINI_API_KEY=")
 	settings := b.home + "/.codex/config.toml"
 	b.write(settings, strings.Replace(read(settings), `env_key = "SCRIPTED_API_KEY"`, "requires_openai_auth = true", 1))

@@ -6,8 +6,10 @@ package doctor
 
 import (
 	"context"
+	"runtime"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"acpbridge/internal/driver/checkup"
 	"acpbridge/internal/text"
@@ -26,19 +28,22 @@ type Subject struct {
 // A Report holds the findings, subject by subject.
 type Report []checkup.Finding
 
-// Examine examines all the subjects at once.
+// Examine examines one subject per processor at a time. An agent's start keeps a processor
+// busy for seconds, so with more at once a sound agent could miss its time limit.
 func Examine(ctx context.Context, subjects []Subject) Report {
 	found := make([]Report, len(subjects))
-	var examining sync.WaitGroup
+	var examining errgroup.Group
+	examining.SetLimit(runtime.GOMAXPROCS(0))
 	for i, s := range subjects {
-		examining.Go(func() {
+		examining.Go(func() error {
 			for _, f := range s.Examine(ctx) {
 				f.Subject, f.Detail = s.Name, text.Line(f.Detail, maxDetail)
 				found[i] = append(found[i], f)
 			}
+			return nil
 		})
 	}
-	examining.Wait()
+	_ = examining.Wait() // trouble is a finding, not an error
 	return slices.Concat(found...)
 }
 

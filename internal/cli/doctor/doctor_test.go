@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"database/sql"
@@ -14,8 +15,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"acpbridge/history"
@@ -29,6 +33,27 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func TestNoMoreSubjectsAreExaminedAtOnceThanThereAreProcessors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		processors := runtime.GOMAXPROCS(0)
+		var subjects []Subject
+		for i := range 3 * processors {
+			subjects = append(subjects, Subject{Name: fmt.Sprint(i), Examine: func(context.Context) []checkup.Finding {
+				time.Sleep(time.Second)
+				return []checkup.Finding{{}}
+			}})
+		}
+		start := time.Now()
+		report := Examine(t.Context(), subjects)
+		if took := time.Since(start); took != 3*time.Second {
+			t.Errorf("three rounds of a second took %v on the fake clock", took)
+		}
+		if !slices.EqualFunc(report, subjects, func(f checkup.Finding, s Subject) bool { return f.Subject == s.Name }) {
+			t.Errorf("the findings are not those of the subjects, in order: %+v", report)
+		}
+	})
 }
 
 func TestDatabase(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"acpbridge/internal/process"
 )
 
-// StartLimit is how long an agent has to answer each step of its start. Gemini
-// CLI takes a few seconds on an idle machine.
-var StartLimit = 30 * time.Second
+// StartLimit is how long an agent has to answer each step of its start. Qwen Code needs
+// five seconds of a processor, and may have to share it with a build or with other agents.
+var StartLimit = time.Minute
 
 // A Conn is a running agent.
 type Conn struct {
