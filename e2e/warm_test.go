@@ -152,6 +152,20 @@ func TestAWarmAgentGetsInstructionsThatItReadsItselfAsTheyAreWhenSent(t *testing
 	})
 }
 
+func TestAWarmAgentGetsTheUsersOwnFilesAsTheyAreWhenSent(t *testing.T) {
+	forEach(t, []string{"codex-live", "claude"}, func(t *testing.T, mode string) {
+		b := setUp(t)
+		s := b.start().open(mode)
+		b.warm(s)
+		b.writeAll(b.home, map[string]string{
+			".codex/AGENTS.md": "my-new-rule", ".codex/config.toml": strings.Replace(read(b.home+"/.codex/config.toml"), "gpt-5.5", "my-new-model", 1),
+			".claude/CLAUDE.md": "my-new-rule", ".claude/settings.json": `{"model": "my-new-model"}`,
+		})
+		s.Prompt("Hello.")
+		b.sees("my-new-rule", "my-new-model")
+	})
+}
+
 func TestAWarmAgentObeysATrustedProjectsRulesAsTheyAreWhenSent(t *testing.T) {
 	rules := map[string][2]string{
 		"codex-live": {".codex/rules/own.rules", `prefix_rule(pattern = [%q], decision = "forbidden")`},

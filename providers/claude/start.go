@@ -3,12 +3,14 @@ package claude
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
 	"acpbridge/acp"
 	"acpbridge/internal/driver/access"
+	"acpbridge/internal/driver/stamp"
 	"acpbridge/session"
 )
 
@@ -23,7 +25,7 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 	if err != nil {
 		return nil, err
 	}
-	found := readProject(box)
+	found, own := readProject(box), stampUserFiles(userDir(c.program))
 	project, err := found.load(box)
 	if err != nil {
 		box.close()
@@ -41,7 +43,7 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 	err = a.prepare(ctx, hello)
 	go a.read()
 	if err == nil {
-		err = host.Recheck(ctx, a.Done(), func() bool { return found.isCurrent(box) })
+		err = host.Recheck(ctx, a.Done(), func() bool { return own.Unchanged() && found.isCurrent(box) })
 	}
 	if err != nil {
 		a.Close()
@@ -59,6 +61,15 @@ func (c *CLI) start(ctx context.Context, spec session.Spec, host *session.Host) 
 		host.ModelsChanged()
 	}
 	return a, nil
+}
+
+// stampUserFiles notes the user's own settings and instructions, which Claude Code reads as it starts.
+func stampUserFiles(dir string) stamp.Set {
+	files := stamp.Set{}
+	files.Add(filepath.Join(dir, "settings.json"))
+	files.Add(filepath.Join(dir, "CLAUDE.md"))
+	files.AddDir(filepath.Join(dir, "rules"))
+	return files
 }
 
 // prepare makes the last requests of the start, and tells the session what it should know.

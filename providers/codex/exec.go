@@ -42,7 +42,7 @@ func (c *CLI) startExec(ctx context.Context, spec session.Spec, host *session.Ho
 	}
 	a := &execAgent{sandbox: box, host: box.grant.Explaining(host, access.Quirks{HidesDirs: true})}
 	a.closed, a.cancel = context.WithCancel(context.Background())
-	found := box.projectState()
+	found := box.startFiles()
 	if program, err := a.execProgram(nil); err == nil {
 		a.waiting, _ = process.Start(program) // the turn tries again, and says what is wrong
 		a.command = program.Command

@@ -3,15 +3,14 @@ package codex
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"acpbridge/acp"
 	"acpbridge/internal/driver"
 	"acpbridge/internal/driver/rpcproc"
+	"acpbridge/internal/driver/stamp"
 	"acpbridge/internal/workspace"
 )
 
@@ -30,32 +29,7 @@ type install struct {
 	models       []acp.Choice
 	efforts      map[string][]acp.Choice // by model; under "" are those of the model that Codex is set up to use
 	defaultModel string                  // if the configuration names none
-	files        map[string]fileStamp    // used to detect an upgrade
-}
-
-// A fileStamp tells a file from another at the same path. That of no file is zero.
-type fileStamp struct {
-	Inode    uint64
-	Modified int64
-}
-
-func stampOf(path string) fileStamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return fileStamp{}
-	}
-	return fileStamp{info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano()}
-}
-
-func (i *install) remember(path string) { i.files[path] = stampOf(path) }
-
-func (i *install) unchanged(path string) bool {
-	for file, then := range i.files {
-		if stampOf(file) != then {
-			return false
-		}
-	}
-	return i.Path() == path
+	files        stamp.Set               // used to detect an upgrade
 }
 
 // inspect returns the installed Codex, asking it only if it has changed.
@@ -70,13 +44,13 @@ func (c *CLI) inspect(ctx context.Context) (*install, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if known := c.known.Load(); known != nil && known.unchanged(program.Command[0]) {
+	if known := c.known.Load(); known != nil && known.Path() == program.Command[0] && known.files.Unchanged() {
 		current := *known
 		current.Program = program // its node may have moved
 		return &current, nil
 	}
-	found := &install{files: map[string]fileStamp{}}
-	found.remember(program.Command[0])
+	found := &install{files: stamp.Set{}}
+	found.files.Add(program.Command[0])
 	if found.Install, err = about.Inspect(ctx, program); err != nil {
 		return nil, err
 	}
@@ -100,7 +74,7 @@ func probe(ctx context.Context, found *install) error {
 		if !strings.HasPrefix(filepath.Base(path), "codex") {
 			continue
 		}
-		found.remember(path)
+		found.files.Add(path)
 		if pkg := filepath.Dir(filepath.Dir(path)); workspace.Exists(filepath.Join(pkg, "codex-package.json")) {
 			path = pkg // with ripgrep and the other helpers
 		}

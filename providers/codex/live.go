@@ -61,7 +61,7 @@ func (c *CLI) startLive(ctx context.Context, spec session.Spec, host *session.Ho
 	a := &liveAgent{sandbox: box, host: box.grant.Explaining(host, access.Quirks{}), thread: newLiveThread(), outputs: map[string]*output{}}
 	a.thread.dir = spec.Dir
 	a.tail = &threadTail{cli: c, omissions: newOmissions(a.thread.prefix, spec.Dir, false), report: a.host.Update, meter: meter{host: host}}
-	found := box.projectState()
+	found := box.startFiles()
 	args, err := appendSettings(nil, found.settings)
 	if err == nil {
 		a.server, err = connect(ctx, box.program(), a.handle, args...)

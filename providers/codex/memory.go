@@ -5,6 +5,7 @@ import (
 
 	"acpbridge/acp"
 	"acpbridge/internal/driver"
+	"acpbridge/internal/driver/stamp"
 	"acpbridge/internal/process"
 )
 
@@ -19,7 +20,7 @@ type savedMemory struct {
 	Models        []acp.Choice
 	Efforts       map[string][]acp.Choice
 	DefaultModel  string
-	Files         map[string]fileStamp
+	Files         stamp.Set
 }
 
 func (m memory) MarshalJSON() ([]byte, error) {

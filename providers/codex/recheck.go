@@ -2,40 +2,41 @@ package codex
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"reflect"
 
 	"acpbridge/internal/driver/project"
+	"acpbridge/internal/driver/stamp"
 	"acpbridge/session"
 )
 
-// A projectState is what a start of Codex takes from the project's files.
-type projectState struct {
-	settings object               // which Bridge derives from them
-	files    map[string]fileStamp // which Codex reads itself, once for each thread that it opens
+// startFiles is what a start of Codex takes from the files of the user and the project.
+type startFiles struct {
+	settings object    // which Bridge derives from them
+	stamps   stamp.Set // of those that Codex reads itself, once for each thread that it opens
 }
 
-func (s *sandbox) projectState() projectState {
-	state := projectState{settings: s.settings(), files: map[string]fileStamp{}}
-	names := append(s.userConfig().instructionNames(), ".codex/config.toml", ".codex/hooks.json")
-	for _, dir := range project.New(s.spec, s.grant.MayRead).Dirs {
-		for _, name := range names {
-			path := filepath.Join(dir, name)
-			state.files[path] = stampOf(path)
+func (s *sandbox) startFiles() startFiles {
+	stamps, instructions := stamp.Set{}, s.userConfig().instructionNames()
+	add := func(instructionDir, configDir string) {
+		for _, name := range instructions {
+			stamps.Add(filepath.Join(instructionDir, name))
 		}
-		rules, _ := os.ReadDir(filepath.Join(dir, ".codex/rules")) // most projects have none
-		for _, rule := range rules {
-			path := filepath.Join(dir, ".codex/rules", rule.Name())
-			state.files[path] = stampOf(path)
-		}
+		stamps.Add(filepath.Join(configDir, "config.toml"))
+		stamps.Add(filepath.Join(configDir, "hooks.json"))
+		stamps.AddDir(filepath.Join(configDir, "rules"))
 	}
-	return state
+	add(s.cli.home(), s.cli.home())
+	for _, dir := range project.New(s.spec, s.grant.MayRead).Dirs {
+		add(dir, filepath.Join(dir, ".codex"))
+	}
+	return startFiles{s.settings(), stamps}
 }
 
-// finishStart waits for a turn, and fails if the project is then no longer as Codex found it.
-func (s *sandbox) finishStart(ctx context.Context, host *session.Host, died <-chan struct{}, found projectState) error {
-	if err := host.Recheck(ctx, died, func() bool { return reflect.DeepEqual(found, s.projectState()) }); err != nil {
+// finishStart waits for a turn, and fails if the files are then no longer as Codex found them.
+func (s *sandbox) finishStart(ctx context.Context, host *session.Host, died <-chan struct{}, found startFiles) error {
+	current := func() bool { return found.stamps.Unchanged() && reflect.DeepEqual(found.settings, s.settings()) }
+	if err := host.Recheck(ctx, died, current); err != nil {
 		return err
 	}
 	s.announceLeftOut(host)
