@@ -16,6 +16,12 @@ desktopScenario("a connection that drops mid-stream or dies silently loses and r
   await shows(page, "Will be sent when Bridge is back");
   assert.ok(await button(page, "Stop").isDisabled());
   await review(page, "offline");
+  const probe = () => page.waitForEvent("requestfailed", (request) => request.url().endsWith("/healthz"));
+  const asked = [];
+  await probe();
+  page.on("request", (request) => asked.push(new URL(request.url()).pathname));
+  await probe();
+  assert.ok(!asked.includes("/token"), "a computer that does not answer is asked nothing more");
   relay.mend();
   await foreground(page);
   await shows(page, "OK.");

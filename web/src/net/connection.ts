@@ -192,10 +192,10 @@ export class Connection {
   }
 
   #retry(): void {
+    if (this.#peer) void this.credentials.check(); // only a socket has offered the token
     this.#closeSocket();
     this.#status.value = "reconnecting";
     if (!this.#outOfReach.peek()) this.#graceTimer ??= window.setTimeout(() => this.#endGap(true), GRACE_MS);
-    void this.credentials.check();
     // After many failed sockets, Chromium delays each new one of the page, also those to other computers.
     this.#schedule(() => (this.#outOfReach.peek() ? this.#openIfAnswering() : this.#connect()), this.#retryMs);
     this.#retryMs = Math.min(this.#retryMs * RETRY_MS.growth, RETRY_MS.last);
