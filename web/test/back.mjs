@@ -1,7 +1,21 @@
 import assert from "node:assert/strict";
 import { panel, startIn } from "./panel.mjs";
 import { repository } from "./repository.mjs";
-import { base, button, gone, idle, phone, scenario, send, sessionId, shows, sidebar, transcript } from "./world.mjs";
+import {
+  base,
+  button,
+  desktopScenario,
+  gone,
+  idle,
+  phone,
+  scenario,
+  send,
+  sessionId,
+  shows,
+  sidebar,
+  startSession,
+  transcript,
+} from "./world.mjs";
 
 const dialog = (page, name) => page.getByRole("dialog", { name, exact: true });
 
@@ -86,4 +100,34 @@ scenario("Back closes what lies over a session, and nothing that closes leaves a
   await page.getByRole("button", { name: /^Delete/ }).click();
   await page.waitForURL(`${base}#`);
   await behind(page, 1);
+});
+
+desktopScenario("a move that comes late does not undo where the person has gone since", async (page) => {
+  await startSession(page, "fake");
+  await send(page, "Medlar");
+  await shows(page, "OK.");
+  const id = sessionId(page);
+
+  // Two presses with no frame between them.
+  const pressBoth = async (first, second) =>
+    page.evaluate(
+      async ([first, second]) => {
+        first.click();
+        await new Promise((rendered) => setTimeout(rendered));
+        second.click();
+      },
+      [await first.elementHandle(), await second.elementHandle()],
+    );
+  const list = await sidebar(page);
+  await list.getByRole("searchbox").fill("Medlar");
+  await pressBoth(list.locator('.hits a[href*="seq="]').first(), button(page, "Changes"));
+  await transcript(page).locator(".found").waitFor();
+  assert.match(page.url(), /changes/);
+  await list.getByRole("searchbox").fill("");
+
+  await list.getByRole("link", { name: "New session" }).first().click();
+  await pressBoth(button(page, "Start session"), list.getByRole("link", { name: /Medlar/ }));
+  await send(page, "Still here");
+  await transcript(page).getByText("OK.").nth(1).waitFor();
+  assert.equal(sessionId(page), id);
 });

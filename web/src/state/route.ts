@@ -53,6 +53,20 @@ export function redirect(to: Route): void {
   replace(href(to).slice(1), staysInView(to));
 }
 
+/** The address of the view that is open, without its panel or a place in it. */
+function openView(): string {
+  const { seq, changes, turn, path, files, line, ...view } = route.peek();
+  return href(view);
+}
+
+/** For a move that must wait for an answer. It returns `move`, made to do nothing once the person has left this view. */
+export function unlessLeft(move: (to: Route) => void): (to: Route) => void {
+  const from = openView();
+  return (to) => {
+    if (openView() === from) move(to);
+  };
+}
+
 // Left to the browser, a link in a sheet would leave the sheet's entry in the history.
 addEventListener("click", (event) => {
   const link = event.target instanceof Element && event.target.closest<HTMLAnchorElement>('a[href^="#"]');

@@ -2,7 +2,7 @@ import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { Connection } from "../net/connection.ts";
 import { fileRoute } from "../state/panel.ts";
-import { go, href } from "../state/route.ts";
+import { go, href, unlessLeft } from "../state/route.ts";
 import type { NamedFile } from "../text/paths.ts";
 import { useComputer } from "./useComputer.ts";
 
@@ -35,8 +35,9 @@ export function FileLink({ file: { path, line }, children }: { file: NamedFile; 
   const open = async (event: MouseEvent) => {
     if (event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
+    const show = unlessLeft(go);
     const found = await complete(connection, sessionId, path).catch(() => path); // the panel says what is wrong
-    go({ computer, ...fileRoute(sessionId, found, line) });
+    show({ computer, ...fileRoute(sessionId, found, line) });
   };
   return (
     <a class="file-link" href={href(fileRoute(sessionId, path, line))} title={`Open ${path}`} onClick={open}>

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import type { SetupResult, WorktreeOptions } from "../net/api.gen.ts";
 import type { Computer } from "../state/computer.ts";
 import { computers } from "../state/computers.ts";
-import { go, href } from "../state/route.ts";
+import { go, href, unlessLeft } from "../state/route.ts";
 import { type Choice, createSession, usableModes } from "../state/start.ts";
 import { explain, report } from "../state/toast.ts";
 import { ComputerField } from "./ComputerField.tsx";
@@ -20,15 +20,17 @@ async function startSession(
   choice: Choice,
   worktree?: WorktreeOptions,
 ): Promise<void> {
+  const open = unlessLeft(go);
   const session = await createSession(connection, choice.cwd, worktree);
   await connection.callUntilAnswered("session/set_mode", { sessionId: session, modeId: choice.mode });
   store.set("choice", choice);
-  go({ computer: id, session });
+  open({ computer: id, session });
 }
 
 async function startTerminal(computer: Computer, { cwd }: Choice): Promise<void> {
+  const open = unlessLeft(go);
   const { createTerminal } = await import("../terminal/create.ts");
-  go({ computer: computer.id, terminal: await createTerminal(computer, cwd) });
+  open({ computer: computer.id, terminal: await createTerminal(computer, cwd) });
 }
 
 function Form({ setup, suggested }: { setup: SetupResult; suggested: Choice }): VNode {

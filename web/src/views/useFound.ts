@@ -1,5 +1,5 @@
 import type { RefObject } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Chat } from "../state/chat.ts";
 import { redirect, route } from "../state/route.ts";
 import { openedHit } from "../state/search.ts";
@@ -17,7 +17,8 @@ export function useFound(chat: Chat, { scroller, onScroll, onInspect }: View): n
   const [found, setFound] = useState({ seq: 0 });
   const live = chat.live.value;
   const targetSeq = Number(route.value.seq);
-  useEffect(() => {
+  // A frame later, the redirect could close a panel that was opened meanwhile.
+  useLayoutEffect(() => {
     if (!targetSeq || !live) return;
     redirect({ session: chat.id }); // so that the same hit can be chosen again
     chat.log.seek(targetSeq).then(() => setFound({ seq: targetSeq }), report);

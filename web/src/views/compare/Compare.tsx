@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { compared } from "../../state/comparison.ts";
 import { computers } from "../../state/computers.ts";
 import type { RosterItem } from "../../state/roster.ts";
-import { href, redirect } from "../../state/route.ts";
+import { href, redirect, unlessLeft } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
 import { count } from "../../text/format.ts";
 import { projectName } from "../../text/place.ts";
@@ -30,9 +30,10 @@ function Keep({ tag, kept, nameOf, onClose }: KeepProps): VNode {
   const [dropped] = useState(() => new Intl.ListFormat("en").format(others.map(nameOf)));
   const [busy, setBusy] = useState(false);
   const confirm = () => {
+    const open = unlessLeft(redirect);
     setBusy(true);
     keepOne(computer, tag, kept, others)
-      .then(() => redirect({ computer: computer.id, session: kept.id }), report)
+      .then(() => open({ computer: computer.id, session: kept.id }), report)
       .finally(() => setBusy(false));
   };
   const question = `Keep the work of ${nameOf(kept)}?`;

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { SetupResult } from "../../net/api.gen.ts";
 import { Draft } from "../../state/draft.ts";
-import { redirect } from "../../state/route.ts";
+import { redirect, unlessLeft } from "../../state/route.ts";
 import type { Choice } from "../../state/start.ts";
 import { report } from "../../state/toast.ts";
 import { Sentence } from "../controls.tsx";
@@ -24,11 +24,12 @@ export function NewComparison({ setup, suggested }: { setup: SetupResult; sugges
   const enough = modes.length >= AGENTS.least;
 
   const start = async () => {
+    const open = unlessLeft(redirect);
     setBusy(true);
     try {
       const tag = await startComparison(computer, { cwd, base: bases.base, modes, task });
       draft.clear();
-      redirect({ computer: computer.id, compare: tag });
+      open({ computer: computer.id, compare: tag });
     } catch (error) {
       report(error);
       setBusy(false);

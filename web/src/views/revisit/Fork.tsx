@@ -4,7 +4,7 @@ import { newId } from "../../browser/id.ts";
 import type { ContentBlock } from "../../net/api.gen.ts";
 import { Draft } from "../../state/draft.ts";
 import type { RosterItem } from "../../state/roster.ts";
-import { go } from "../../state/route.ts";
+import { go, unlessLeft } from "../../state/route.ts";
 import { report } from "../../state/toast.ts";
 import { Sentence, Sheet } from "../controls.tsx";
 import { AgentCards, useBases } from "../StartFields.tsx";
@@ -31,6 +31,7 @@ export function ForkForm({ source, before, onClose }: Props): VNode {
   const isolated = wantsWorktree && !unavailable;
 
   const fork = async () => {
+    const open = unlessLeft(go);
     const { sessionId = "" } = await connection.callUntilAnswered("session/fork", {
       sessionId: source.id,
       cwd: "",
@@ -38,7 +39,7 @@ export function ForkForm({ source, before, onClose }: Props): VNode {
       _meta: { bridge: { creationId: newId(), turnId: before?.turnId, mode, worktree: isolated ? {} : undefined } },
     });
     new Draft(store, sessionId).restore(before?.prompt ?? []);
-    go({ computer: computer.id, session: sessionId });
+    open({ computer: computer.id, session: sessionId });
   };
   const confirm = () => {
     setBusy(true);
