@@ -9,8 +9,9 @@ import (
 	"acpbridge/internal/terminal/wire"
 )
 
-// maxOutput keeps a flood from taking up a connection in one frame.
-const maxOutput = 64 << 10
+// maxOutput keeps a flood from taking up a connection in one frame. With the event that
+// crosses it, a frame mostly fits the server's read buffer, and needs no memory of its own.
+const maxOutput = 48 << 10
 
 // view waits for the output from an event on. If the buffer no longer has that, it returns a fresh screen.
 func (t *terminal) view(ctx context.Context, next int64) (wire.Output, error) {
@@ -50,12 +51,14 @@ func sizeOf(events []event) (size int) {
 
 // join makes one output of the first n events.
 func join(events []event) (out api.Output, n int) {
+	size := 0
+	for ; n < len(events) && size < maxOutput && (events[n].cols == 0 || size == 0); n++ {
+		size += len(events[n].data)
+	}
 	var data strings.Builder
-	for _, e := range events {
-		if data.Len() >= maxOutput || e.cols != 0 && data.Len() > 0 {
-			break
-		}
-		if n++; e.cols != 0 {
+	data.Grow(size)
+	for _, e := range events[:n] {
+		if e.cols != 0 {
 			out.Cols, out.Rows = e.cols, e.rows
 		}
 		data.Write(e.data)
