@@ -4,6 +4,9 @@
 // slowly, so a few large messages leave a peak of several times their size. A fixed
 // limit would make the collector run without pause once more than that is live.
 // So the limit here follows the live heap, and binds only while that is large.
+//
+// A small heap has the opposite fault: in a flood it is collected every few
+// milliseconds, which delays all else. So for that long it may grow further.
 package memlimit
 
 import (
@@ -12,6 +15,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -19,19 +23,31 @@ const (
 	minLimit = 32 << 20
 	// The heap may grow between two collections by minHeadroom, or by a quarter if that is more.
 	minHeadroom, headroomShare = 12 << 20, 4
+	// Collections that are less than busyGap apart raise GOGC from calmPercent, its default, to busyPercent.
+	busyGap                  = 100 * time.Millisecond
+	calmPercent, busyPercent = 100, 250
 )
 
-// Start adjusts the runtime's soft memory limit after each collection, for the
-// rest of the process's life. It does nothing if GOMEMLIMIT or GOGC is set.
+// Start adjusts the runtime's soft memory limit and pacing after each collection, for
+// the rest of the process's life. It does nothing if GOMEMLIMIT or GOGC is set.
 func Start() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		adjust(struct{}{})
+		adjust(time.Time{})
 	}
 }
 
-func adjust(struct{}) {
+func adjust(lastCollection time.Time) {
 	debug.SetMemoryLimit(limit())
-	runtime.AddCleanup(new(*byte), adjust, struct{}{}) // the next collection frees this object
+	runtime.AddCleanup(new(*byte), afterCollection, lastCollection) // the next collection frees this object
+}
+
+func afterCollection(previous time.Time) {
+	if time.Since(previous) < busyGap {
+		debug.SetGCPercent(busyPercent)
+	} else {
+		debug.SetGCPercent(calmPercent)
+	}
+	adjust(time.Now())
 }
 
 func limit() int64 {

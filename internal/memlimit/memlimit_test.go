@@ -1,16 +1,40 @@
 package memlimit
 
 import (
+	"errors"
+	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"testing"
 	"time"
 )
 
-func TestTheLimitFollowsTheLiveHeap(t *testing.T) {
-	t.Setenv("GOMEMLIMIT", "")
-	t.Setenv("GOGC", "")
+func TestMain(m *testing.M) {
+	if err := errors.Join(os.Unsetenv("GOMEMLIMIT"), os.Unsetenv("GOGC")); err != nil {
+		panic(err)
+	}
 	Start()
+	m.Run()
+}
+
+func TestTheHeapMayGrowFurtherOnlyWhileCollectionsAreFrequent(t *testing.T) {
+	await := func(gap time.Duration, want uint64) {
+		t.Helper()
+		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); runtime.GC() {
+			time.Sleep(gap)
+			if metrics.Read(percent); percent[0].Value.Uint64() == want {
+				return
+			}
+		}
+		t.Fatalf("with collections %v apart, GOGC is %d, not %d", gap, percent[0].Value.Uint64(), want)
+	}
+	await(time.Millisecond, busyPercent)
+	await(2*busyGap, calmPercent)
+}
+
+func TestTheLimitFollowsTheLiveHeap(t *testing.T) {
 	await := func(low, high int64) {
 		t.Helper()
 		for deadline := time.Now().Add(time.Minute); ; runtime.GC() {
