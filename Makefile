@@ -22,8 +22,10 @@ UNWATCHED := -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/li
 RACE_TEST := env GORACE=atexit_sleep_ms=0 $(TEST) -race $(UNWATCHED)
 # A test of e2e/ waits for a third of its time.
 PARALLEL := $$(($$(getconf _NPROCESSORS_ONLN) * 3 / 2))
+# The short ones come last, to fill the gaps.
+TEST_PARTS := test-e2e test-packages test-web test-git test-figures test-e2e-race
 
-.PHONY: build run install uninstall dist quick test test-first test-second system-packages browsers lint lint-go lint-page generate demo bench soak clean
+.PHONY: build run install uninstall dist quick test $(TEST_PARTS) system-packages browsers lint lint-go lint-page generate demo bench soak clean
 
 build: $(if $(shell command -v npm),$(PAGE))
 	$(BUILD) -o "$(BIN)" ./cmd/bridge
@@ -49,19 +51,27 @@ quick: $(MODULES)
 	go test -skip 'Accuracy|Footprint' $$(go list ./... | grep -v '/e2e$$')
 	go test -count=1 ./e2e -run 'TestContract|TestOfficialClient|TestEverySavedFormat'
 
-# The two halves run side by side, so that one has the cores while the other waits.
+# Two parts run at a time, so that one has the cores while the other waits.
 test: $(MODULES) $(PAGE) system-packages
-	$(MAKE) -j 2 test-first test-second
+	$(MAKE) -j 2 --keep-going $(TEST_PARTS)
 
-test-first:
+test-e2e:
 	$(TEST) -parallel $(PARALLEL) ./e2e -skip '^TestWeb$$'
+
+test-packages:
+	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
+
+test-web:
+	$(TEST) ./e2e -run '^TestWeb$$'
+
+test-git:
 	$(TEST) ./internal/git/...
+
+test-figures:
 	$(TEST) -run 'Accuracy|Footprint' ./agents ./history
 
 # The race detector makes the tests that start many programs several times slower, so of those only the core runs under it.
-test-second:
-	$(RACE_TEST) $$(go list ./... | grep -vE '/(e2e|internal/git(/.*)?)$$')
-	$(TEST) ./e2e -run '^TestWeb$$'
+test-e2e-race:
 	GOFLAGS="$$(go env GOFLAGS) $(UNWATCHED)" $(RACE_TEST) -parallel $(PARALLEL) ./e2e -run 'TestContractCancel|TestNoKill'
 
 system-packages:

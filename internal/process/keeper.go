@@ -18,6 +18,10 @@ const keeperName = "bridge-keeper"
 // lifelineFD is where a keeper inherits its end of the lifeline.
 const lifelineFD = 3
 
+// KeeperProgram names the program that is started as a keeper. Tests that run thousands of
+// commands name a small one, since their own takes ten times as long to start.
+var KeeperProgram = Executable
+
 // Any program that can start a keeper must be able to be one, tests included,
 // so the switch is here rather than in main.
 func init() {

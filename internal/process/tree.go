@@ -24,7 +24,7 @@ func startTree(spec Spec, wire func(*exec.Cmd) error) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	self, err := Executable()
+	keeper, err := KeeperProgram()
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func startTree(spec Spec, wire func(*exec.Cmd) error) (*Tree, error) {
 
 	mark := spec.Getenv(markVar) + "/" + rand.Text()
 	cmd := &exec.Cmd{
-		Path:       self,
+		Path:       keeper,
 		Args:       append([]string{keeperName, program}, spec.Command[1:]...),
 		Dir:        spec.Dir,
 		Env:        spec.WithEnv(markVar + "=" + mark).Env,

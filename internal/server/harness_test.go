@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -27,6 +29,7 @@ import (
 	"acpbridge/internal/git/checkpoint"
 	"acpbridge/internal/git/land"
 	"acpbridge/internal/git/worktree"
+	"acpbridge/internal/process"
 	"acpbridge/internal/server/notify"
 	"acpbridge/internal/server/pairing"
 	"acpbridge/internal/storage/database"
@@ -46,7 +49,18 @@ func TestMain(m *testing.M) {
 		syscall.Exit(0) // os.Exit would run hooks meant for the whole program
 	}
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	goleak.VerifyTestMain(m)
+	dir, err := os.MkdirTemp("", "keeper-")
+	if err != nil {
+		panic(err)
+	}
+	if out, err := exec.Command("go", "build", "-o", dir, "-ldflags=-s", "acpbridge/internal/testkit/keeper").CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("build a keeper: %v\n%s", err, out))
+	}
+	process.KeeperProgram = func() (string, error) { return dir + "/keeper", nil }
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+		_ = os.RemoveAll(dir)
+		os.Exit(code)
+	}))
 }
 
 const token = "0123456789abcdef"
