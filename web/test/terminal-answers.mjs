@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { button, errand, gone, review, scenario, sidebar } from "./world.mjs";
+import { button, desktopScenario, errand, gone, review, scenario, sidebar } from "./world.mjs";
 
 /** Asks about two commands in the same words, as Codex does. The second is cut short. */
 const AGENT = String.raw`stty -echo -icanon
@@ -28,4 +28,22 @@ scenario("a terminal's question is answered from the list, once for a double tap
   await gone(question);
   await page.locator(`a[href*="${id}"]`).getByText("Exited (12)").waitFor();
   await errand("close", id);
+});
+
+/** Asks to be told of the focus, as every agent does. It ignores that, and exits with the digit that it gets. */
+const FOCUS_AGENT = String.raw`stty -echo -icanon
+printf '\033[?1004h  Would you like to run the following command?\n  $ make\n› 1. Yes, proceed (y)\n'
+printf '  2. No, and tell Codex what to do differently (esc)\n  Press enter to confirm or esc to cancel\n'
+while :; do key=$(head -c1); case $key in [0-9]) exit $key; esac; done`;
+
+desktopScenario("a terminal's question is answered from the list while that terminal has the focus", async (page) => {
+  const encoded = Buffer.from(FOCUS_AGENT).toString("base64");
+  await button(page, "Open a terminal").click();
+  await page.locator(".xterm-rows").getByText(/[$#]/).waitFor();
+  await page.keyboard.insertText(`clear; exec sh -c "$(echo ${encoded} | base64 -d)"`);
+  await page.keyboard.press("Enter");
+  await page.locator(".terminal-question").getByRole("button", { name: /^No/ }).click();
+  const outcome = page.getByText("Exited with code").or(page.locator(".toast"));
+  assert.equal(await outcome.innerText(), "Exited with code 2");
+  await button(page, "Dismiss").click();
 });

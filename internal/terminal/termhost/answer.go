@@ -2,6 +2,7 @@ package termhost
 
 import (
 	"context"
+	"regexp"
 	"time"
 
 	"acpbridge/agents"
@@ -19,8 +20,15 @@ var (
 	errDidNotMove     = reqerr.Invalidf("the agent did not move to that choice, so it was not confirmed; answer in the terminal")
 )
 
+// focusReports matches what a viewer sends when its window gains or loses the focus, as it does for
+// a click on a choice in the list. The mouse's reports are not as harmless: they may move the selection.
+var focusReports = regexp.MustCompile(`\A(?:\x1b\[[IO])+\z`)
+
 // typeByHand types a person's keys, which may answer a question.
 func (t *terminal) typeByHand(keys []byte) error {
+	if focusReports.Match(keys) {
+		return t.typeKeys(keys)
+	}
 	t.drawing.Lock()
 	defer t.drawing.Unlock()
 	t.typed = time.Now()
