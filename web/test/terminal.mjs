@@ -201,6 +201,17 @@ phoneScenario(
   },
 );
 
+phoneScenario("a terminal keeps the lines below its cursor when the keyboard takes rows", async (page) => {
+  await openShell(page);
+  const program = String.raw`trap "printf resized" WINCH; seq 99; printf "draft:\nfooter-%s\033[A" $((6 * 7))`;
+  await run(page, `exec sh -c '${program}; while sleep 0.1; do :; done'`);
+  await prints(page, "footer-42");
+  await page.setViewportSize({ width: 390, height: 480 });
+  await prints(page, /draft:\s+resized/);
+  await prints(page, "footer-42");
+  await closeTerminal(page);
+});
+
 withDesk("a terminal has the size of whoever types, and its last screen stays", async (page, desk, finger) => {
   const long = Array.from({ length: 26 }, (_, i) => `w${100 + i}`).join("-");
   const wrapped = (cols) => Promise.all(`[${long}]`.match(RegExp(`.{1,${cols}}`, "g")).map((row) => inView(page, row)));

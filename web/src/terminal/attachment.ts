@@ -86,12 +86,12 @@ export class Attachment {
 
   #attach(): void {
     this.#earlier = [];
-    this.#requestScreen();
+    this.requestScreen();
     this.#sendWindow();
   }
 
   /** With the size that it last had, the page goes on owning it if nobody else has taken it since. */
-  #requestScreen(): void {
+  requestScreen(): void {
     this.#connection.call("_bridge/terminal/attach", { ...this.#ref, ...this.#sent }).catch(reportUnlessGone);
   }
 
@@ -123,7 +123,7 @@ export class Attachment {
     if (exitCode !== undefined) this.exitCode.value = exitCode;
     if (!cols || !rows) return;
     // xterm wraps lines again in its own way, and can lose some. Bridge's screen has them all.
-    if (!fresh && cols !== this.#cols && !document.hidden) this.#requestScreen();
+    if (!fresh && cols !== this.#cols && !document.hidden) this.requestScreen();
     this.#cols = cols;
     this.#noteSize({ cols, rows });
   }

@@ -140,9 +140,14 @@ export class Screen {
   }
 
   #resize(size: Size): void {
+    const xterm = this.#xterm;
+    const { type, cursorY } = xterm.buffer.active;
+    // At a new height xterm takes the rows below the cursor for empty, and drops them. Bridge's screen keeps them.
+    const differs = size.rows !== xterm.rows && type === "normal" && usedRows(xterm) > cursorY + 1;
     this.#wrapsHere = false;
-    if (size.cols !== this.#xterm.cols) this.#zoom.reset();
-    this.#xterm.resize(size.cols, size.rows);
+    if (size.cols !== xterm.cols) this.#zoom.reset();
+    else if (differs && !document.hidden) this.attachment.requestScreen();
+    xterm.resize(size.cols, size.rows);
     this.size.value = size;
     this.#layOut();
   }
