@@ -125,7 +125,11 @@ func (d *display) showLastScreen() {
 		d.write(m.screen.Restore())
 		return
 	}
-	lines := strings.Join(m.screen.View().Lines, "\n")
+	last := m.screen.View().Lines
+	if !m.whole && !m.alternate { // the window has seen none of it
+		last = m.screen.Lines()
+	}
+	lines := strings.Join(last, "\n")
 	d.write(screen.Reset + "\r\n" + strings.ReplaceAll(text.Printable(strings.TrimRight(lines, "\n")), "\n", "\r\n") + "\r\n")
 }
 

@@ -65,3 +65,17 @@ func TestWhatATerminalSendsByItselfIsNoTyping(t *testing.T) {
 		}
 	}
 }
+
+func TestAllOutputIsKeptIfAnotherWindowsKeyEndsTheProgram(t *testing.T) {
+	var written strings.Builder
+	d := display{out: &written, window: size{80, 24}}
+	d.show(api.Output{Data: "Go on?\r\n"})
+	d.show(api.Output{Cols: 10, Rows: 3}) // the exit comes before the fresh screen that this asks for
+	d.show(api.Output{Data: "first\r\nsecond\r\na line that wraps there\r\nlast\r\n", ExitCode: new(0)})
+	d.restore(false)
+	window := screen.New(80, 24, nil)
+	window.Write([]byte(written.String()))
+	if got := strings.Join(window.Lines(), "|"); got != "Go on?||first|second|a line that wraps there|last" {
+		t.Errorf("the window has %q", got)
+	}
+}
