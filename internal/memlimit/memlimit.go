@@ -23,7 +23,9 @@ const (
 	minLimit = 32 << 20
 	// The heap may grow between two collections by minHeadroom, or by a quarter if that is more.
 	minHeadroom, headroomShare = 12 << 20, 4
-	// Collections that are less than busyGap apart raise GOGC from calmPercent, its default, to busyPercent.
+	// While less than smallHeap is live and collections are less than busyGap apart, GOGC
+	// is busyPercent and not calmPercent, its default. A larger heap's peak stays as it was.
+	smallHeap                = 4 << 20
 	busyGap                  = 100 * time.Millisecond
 	calmPercent, busyPercent = 100, 250
 )
@@ -42,7 +44,8 @@ func adjust(lastCollection time.Time) {
 }
 
 func afterCollection(previous time.Time) {
-	if time.Since(previous) < busyGap {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); live[0].Value.Uint64() < smallHeap && time.Since(previous) < busyGap {
 		debug.SetGCPercent(busyPercent)
 	} else {
 		debug.SetGCPercent(calmPercent)

@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func TestTheHeapMayGrowFurtherOnlyWhileCollectionsAreFrequent(t *testing.T) {
+func TestASmallHeapMayGrowFurtherOnlyWhileCollectionsAreFrequent(t *testing.T) {
 	await := func(gap time.Duration, want uint64) {
 		t.Helper()
 		percent := []metrics.Sample{{Name: "/gc/gogc:percent"}}
@@ -32,6 +32,10 @@ func TestTheHeapMayGrowFurtherOnlyWhileCollectionsAreFrequent(t *testing.T) {
 	}
 	await(time.Millisecond, busyPercent)
 	await(2*busyGap, calmPercent)
+	await(time.Millisecond, busyPercent)
+	large := make([]byte, smallHeap)
+	await(time.Millisecond, calmPercent)
+	runtime.KeepAlive(large)
 }
 
 func TestTheLimitFollowsTheLiveHeap(t *testing.T) {
