@@ -1,6 +1,9 @@
 package screen
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Modes that a program sets with ESC [ ? N h, and one, modeInsert, that it sets with ESC [ N h.
 const (
@@ -18,6 +21,9 @@ const (
 // restoredModes holds the modes that viewers are given, most of them about keys and the mouse.
 // The others belong to one frame, or make the viewer's terminal send reports.
 var restoredModes = []int{1, modeWrap, 9, modeCursorShown, modeKeypad, 1000, 1002, 1003, 1004, 1005, 1006, 1007, 1015, 1016, 2004}
+
+// mouseModes are the values of one setting: each replaces the others, and turning any off ends them all.
+var mouseModes = []int{9, 1000, 1002, 1003}
 
 // A drawing is how characters are drawn. It is saved with the cursor.
 type drawing struct {
@@ -76,6 +82,9 @@ func (s *Screen) setMode(prefix byte, mode int, on bool) {
 			s.restoreCursor()
 		}
 	case slices.Contains(restoredModes, mode):
+		if slices.Contains(mouseModes, mode) {
+			maps.DeleteFunc(s.modes, func(other int, _ bool) bool { return slices.Contains(mouseModes, other) })
+		}
 		s.modes[mode] = on
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -130,6 +131,17 @@ func TestAViewerIsAskedForTheKeyCodesThatTheProgramWants(t *testing.T) {
 	primary, alternate, _ := strings.Cut(s.Restore(), "\x1b[?1049h")
 	if !strings.Contains(primary, "\x1b[>1u") || strings.Contains(primary, "\x1b[>7u") || !strings.Contains(alternate, "\x1b[>5u") || !strings.Contains(alternate, "\x1b[>4;2m") {
 		t.Errorf("the viewer gets %q, and on the alternate screen %q", primary, alternate)
+	}
+}
+
+func TestAViewerIsAskedForOnlyTheLastKindOfMouseReport(t *testing.T) {
+	for output, want := range map[string][]string{
+		"\x1b[?1003h\x1b[?1000h": {"\x1b[?1000h"},
+		"\x1b[?1003h\x1b[?1000l": nil,
+	} {
+		if got := regexp.MustCompile(`\x1b\[\?100[0-3]h`).FindAllString(written(4, output).Restore(), -1); !slices.Equal(got, want) {
+			t.Errorf("after %q a viewer gets %q", output, got)
+		}
 	}
 }
 
