@@ -27,6 +27,8 @@ type display struct {
 	window size    // zero if out is not a terminal, and then everything passes through
 	former []size  // of the window. The terminal may go through them as it catches up
 	mirror *mirror // nil while the output passes through
+	// shown emulates the window, so that a repaint does not add to its scrollback what that has already.
+	shown *screen.Screen
 
 	alternate   bool
 	wrote       bool
@@ -39,10 +41,17 @@ func (d *display) show(out api.Output) (needsFresh bool) {
 		d.write(out.Data)
 		return false
 	}
+	if d.shown == nil {
+		d.shown = screen.New(d.window.cols, d.window.rows, nil)
+	}
 	if next := (size{out.Cols, out.Rows}); next != (size{}) {
 		needsFresh = d.follow(next, out)
 	}
 	switch {
+	case d.mirror == nil && out.Fresh:
+		fresh := screen.New(out.Cols, out.Rows, nil)
+		fresh.Write([]byte(out.Data))
+		d.write(fresh.RestoreOnto(d.shown))
 	case d.mirror == nil:
 		d.write(out.Data)
 	case out.ExitCode != nil:
@@ -81,6 +90,9 @@ func (d *display) setWindow(window size) {
 		return
 	}
 	d.former, d.window = append(d.former, d.window), window
+	if d.shown != nil {
+		d.shown.Resize(window.cols, window.rows)
+	}
 	if d.passThroughIfFitting(); d.mirror != nil {
 		d.redraw()
 	}
@@ -112,7 +124,7 @@ func (d *display) redraw() {
 func (d *display) passThroughIfFitting() {
 	if m := d.mirror; m != nil && m.whole && m.size() == d.window {
 		d.mirror = nil
-		d.write(m.screen.Restore())
+		d.write(m.screen.RestoreOnto(d.shown))
 	}
 }
 
@@ -122,7 +134,7 @@ func (d *display) showLastScreen() {
 	d.mirror = nil
 	if d.write(leaveAlternate); m.whole && !m.alternate {
 		m.screen.Resize(d.window.cols, d.window.rows)
-		d.write(m.screen.Restore())
+		d.write(m.screen.RestoreOnto(d.shown))
 		return
 	}
 	last := m.screen.View().Lines
@@ -138,6 +150,9 @@ func (d *display) write(data string) {
 	d.wrote = true
 	d.wroteEscape = d.wroteEscape || !screen.IsPlain([]byte(data))
 	fmt.Fprint(d.out, data)
+	if d.shown != nil {
+		d.shown.Write([]byte(data))
+	}
 }
 
 // endsInAlternate reports whether the alternate screen shows after some output.

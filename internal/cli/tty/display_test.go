@@ -1,6 +1,7 @@
 package tty
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -27,6 +28,45 @@ func TestAWindowThatIsDraggedNeedsNoRepaint(t *testing.T) {
 	}
 	if written.String() != "xx" || !d.show(api.Output{Cols: 81, Rows: 24}) {
 		t.Errorf("it wrote %q, or took a size that is past for its own", written.String())
+	}
+}
+
+func TestARepaintAddsToTheWindowsScrollbackOnlyWhatItLacks(t *testing.T) {
+	for _, burst := range []int{100, 700} { // with the second, the terminal drops its oldest lines
+		var written strings.Builder
+		d := display{out: &written, window: size{80, 24}}
+		terminal := screen.New(80, 24, nil)
+		terminal.Write([]byte("\x1b[10H")) // where the window's cursor was
+		var want []string
+		printLines := func() {
+			for range burst {
+				want = append(want, fmt.Sprint("line ", len(want), " is long enough to wrap on a phone"))
+				d.show(api.Output{Data: string(terminal.Write([]byte("\x1b[32m" + want[len(want)-1] + "\x1b[m\r\n")))})
+			}
+		}
+		repaint := func() {
+			cols, rows := terminal.Size()
+			d.show(api.Output{Cols: cols, Rows: rows, Data: terminal.Restore(), Fresh: true})
+		}
+		resize := func(cols, rows int) {
+			if terminal.Resize(cols, rows); d.show(api.Output{Cols: cols, Rows: rows}) {
+				repaint()
+			}
+		}
+		printLines()
+		for _, rows := range []int{10, 40} {
+			resize(30, rows)
+			printLines()
+			resize(80, 24)
+			repaint() // as after a restart
+		}
+
+		window := screen.New(80, 24, nil)
+		window.Write([]byte(written.String()))
+		got, all := strings.Join(window.Lines(), ""), strings.Join(want, "")
+		if !strings.HasSuffix(all, got) || len(window.Lines()) < min(len(want), screen.Scrollback) {
+			t.Errorf("after bursts of %d the window has:\n%s", burst, strings.Join(window.Lines(), "\n"))
+		}
 	}
 }
 

@@ -9,10 +9,17 @@ const Reset = "\x1b7\x1b[r\x1b8\x1b[m\x1b(B\x1b>\x1b[4l\x1b[0 q\x1b[<99u\x1b[>4m
 // Restore returns output that brings a terminal of the same size to this state:
 // scrollback, both screens, the cursor, modes and title. Lines that were wrapped
 // are left for that terminal to wrap.
-func (s *Screen) Restore() string {
-	past := s.primary.past
-	out := append([]byte("\x1b[?1049l\x1b[?6l\x0f"+Reset+"\x1b[H\x1b[2J"), past.text()...)
-	if past.open > 0 { // it need not end at the edge, and the screen must begin there
+func (s *Screen) Restore() string { return s.restore(s.primary.past.text()) }
+
+// RestoreOnto is Restore for a terminal in the given state. It leaves out the
+// lines that are in that terminal's scrollback already.
+func (s *Screen) RestoreOnto(target *Screen) string {
+	return s.restore(s.primary.past.textAfter(target.primary.past))
+}
+
+func (s *Screen) restore(scrollback []byte) string {
+	out := append([]byte("\x1b[?1049l\x1b[?6l\x0f"+Reset+"\x1b[H\x1b[2J"), scrollback...)
+	if s.primary.past.open > 0 { // it need not end at the edge, and the screen must begin there
 		out = append(out, newline...)
 	}
 	if out = s.primary.appendRows(out); s.grid != s.primary {

@@ -1,6 +1,10 @@
 package screen
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/charmbracelet/x/ansi"
+)
 
 const (
 	// Scrollback is how many lines are kept above the screen. A line that wraps counts once.
@@ -25,6 +29,27 @@ type scrollback struct {
 }
 
 func (b *scrollback) text() []byte { return b.buffer[b.start:] }
+
+// ended is text without the open line.
+func (b *scrollback) ended() []byte { return b.buffer[b.start : len(b.buffer)-b.open] }
+
+// textAfter is text without the lines at its start that other ends with.
+func (b *scrollback) textAfter(other *scrollback) []byte {
+	known, read, shared := visible(other.ended()), 0, 0
+	var start []byte
+	for line := range bytes.Lines(b.ended()) {
+		read += len(line)
+		if start = append(start, visible(line)...); bytes.HasSuffix(known, start) {
+			shared = read
+		}
+	}
+	return b.text()[shared:]
+}
+
+// visible drops colours, spaces and line breaks, which differ between terminals that have had different sizes.
+func visible(styled []byte) []byte {
+	return bytes.Join(bytes.Fields([]byte(ansi.Strip(string(styled)))), nil)
+}
 
 // add appends a row, and drops the oldest lines if there are too many.
 func (b *scrollback) add(r *row, cols int) {
