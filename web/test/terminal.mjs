@@ -212,6 +212,18 @@ phoneScenario("a terminal keeps the lines below its cursor when the keyboard tak
   await closeTerminal(page);
 });
 
+phoneScenario("a terminal follows whoever types, even if another window of that size had it", async (page) => {
+  await openShell(page);
+  const twin = await page.context().newPage();
+  await twin.goto(page.url());
+  await prints(twin, /[$#]/);
+  await run(twin, "echo $((6 * 7))");
+  await prints(twin, "42");
+  await twin.setViewportSize({ width: 300, height: 844 });
+  await sizeNote(page).waitFor();
+  await closeTerminal(twin);
+});
+
 withDesk("a terminal has the size of whoever types, and its last screen stays", async (page, desk, finger) => {
   const long = Array.from({ length: 26 }, (_, i) => `w${100 + i}`).join("-");
   const wrapped = (cols) => Promise.all(`[${long}]`.match(RegExp(`.{1,${cols}}`, "g")).map((row) => inView(page, row)));

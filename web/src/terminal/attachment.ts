@@ -30,6 +30,8 @@ export class Attachment {
   #resizeTimer: number | undefined;
   /** The width of the latest output. */
   #cols: number | undefined;
+  /** Whether it has asked for the size since it attached. Until then, a size that fits may be another window's. */
+  #tookSize = false;
   #reports = "";
 
   constructor(connection: Connection, terminalId: string, window: Size) {
@@ -59,7 +61,8 @@ export class Attachment {
   }
 
   takeSize(): void {
-    if (this.fits.peek() && sameSize(this.#sent, this.#window)) return;
+    if (this.#tookSize && this.fits.peek() && sameSize(this.#sent, this.#window)) return;
+    this.#tookSize = true;
     this.fits.value = true;
     this.#resize(false);
   }
@@ -86,6 +89,7 @@ export class Attachment {
 
   #attach(): void {
     this.#earlier = [];
+    this.#tookSize = false;
     this.requestScreen();
     this.#sendWindow();
   }
