@@ -1,5 +1,18 @@
 import assert from "node:assert/strict";
-import { button, desktopScenario, errand, gone, idle, relay, review, send, shows, startSession } from "./world.mjs";
+import {
+  base,
+  button,
+  desktopScenario,
+  errand,
+  gone,
+  idle,
+  newCode,
+  relay,
+  review,
+  send,
+  shows,
+  startSession,
+} from "./world.mjs";
 
 const offline = (page) => page.getByText("Bridge is out of reach");
 const messages = (page) => page.locator(".bubble, .agent .prose").allInnerTexts();
@@ -63,3 +76,25 @@ desktopScenario("after a full stop the turn has ended, and a held prompt can be 
   await shows(page, "OK.");
   assert.deepEqual(await messages(page), ["Count to six", "One two three.", "Afterwards", "OK."]);
 });
+
+desktopScenario(
+  "after a long silence, the next dead connection is noticed as soon as the first",
+  async (page) => {
+    await page.clock.install(); // for the whole browser, so this test has its own
+    await page.goto("about:blank");
+    await page.goto(`${base}#pair=${await newCode()}`);
+    await button(page, "Start session").waitFor();
+    relay.stall(/^/);
+    await offline(page).waitFor();
+    for (let second = 0; second < 90; second++) await page.clock.runFor(1_000);
+    relay.mend();
+    await foreground(page);
+    await gone(offline(page));
+
+    await page.route("**/healthz", () => {}); // so that it stays out of reach
+    relay.deafen();
+    await page.clock.runFor(30_000);
+    assert.equal(await offline(page).count(), 1);
+  },
+  { stranger: true },
+);

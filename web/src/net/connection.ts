@@ -161,6 +161,7 @@ export class Connection {
   #open(): void {
     const token = this.credentials.token.peek();
     if (!token) return;
+    const begun = Date.now();
     const socket = openSocket(this.credentials.address, token);
     const peer = new Peer(socket, (method, params, id) => this.#dispatch(method, params, id));
     this.#peer = peer;
@@ -172,6 +173,8 @@ export class Connection {
           this.features = agentCapabilities._meta.bridge;
           this.deviceId = this.features.device?.id;
           this.#retryMs = RETRY_MS.first;
+          // An outage has lengthened it too, and says nothing of how slow the link is now.
+          this.#timeoutMs = Math.min(Math.max(Date.now() - begun, TIMEOUT_MS.first), this.#timeoutMs);
           this.#schedule(() => this.#pingWhenIdle(), IDLE_MS);
           this.#endGap(false);
         },
