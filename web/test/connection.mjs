@@ -98,3 +98,19 @@ desktopScenario(
   },
   { stranger: true },
 );
+
+desktopScenario(
+  "a proxy that asks for its own login is not taken for a revocation",
+  async (page) => {
+    await page.goto(`${base}#pair=${await newCode()}`);
+    await button(page, "Start session").waitFor();
+    await page.route("**/token", (route) => route.fulfill({ status: 401, body: "Log in first" }));
+    relay.cut();
+    await offline(page).or(page.getByText("access was revoked")).waitFor();
+    assert.equal(await offline(page).count(), 1);
+    relay.mend();
+    await foreground(page);
+    await page.getByText("Connected", { exact: true }).waitFor();
+  },
+  { stranger: true },
+);

@@ -25,6 +25,11 @@ function request(url: URL, init: RequestInit): Promise<Response> {
   return fetch(url, { signal: AbortSignal.timeout(REQUEST_MS), ...init, redirect: "error", cache: "no-store" });
 }
 
+/** A proxy's login answers 401 too. Its answer to another origin cannot be read, and nor can that header of Bridge's. */
+function isRefusal({ status, type, headers }: Response): boolean {
+  return status === 401 && (type === "cors" || headers.get("WWW-Authenticate") === "Bearer");
+}
+
 /** Trades a code for a token, or throws the reason why not. */
 export async function redeem(address: URL, code: string, name: string): Promise<DeviceToken> {
   const response = await request(new URL("pair", address), {
@@ -113,7 +118,7 @@ export class Credentials {
     const response = await request(new URL("token", this.address), {
       headers: { Authorization: `Bearer ${checked}` },
     }).catch(() => undefined);
-    if (response?.status !== 401 || this.token.peek() !== checked) return;
+    if (!response || !isRefusal(response) || this.token.peek() !== checked) return;
     this.revoked.value = true;
     this.forget();
   }
