@@ -10,6 +10,7 @@ import {
   relay,
   review,
   send,
+  sessionId,
   shows,
   startSession,
 } from "./world.mjs";
@@ -114,3 +115,16 @@ desktopScenario(
   },
   { stranger: true },
 );
+
+desktopScenario("a prompt that waited for a session that was deleted meanwhile is reported", async (page) => {
+  await startSession(page, "fake");
+  relay.cut();
+  await offline(page).waitFor();
+  await send(page, "Written on the train");
+  await shows(page, "Will be sent when Bridge is back");
+  await errand("delete", sessionId(page));
+  await page.getByRole("link", { name: "New session" }).first().click();
+  relay.mend();
+  await foreground(page);
+  await page.getByText("has been deleted: “Written on the train”").waitFor();
+});

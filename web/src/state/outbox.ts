@@ -5,7 +5,11 @@ import type { ContentBlock } from "../net/api.gen.ts";
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { Code } from "../net/protocol.ts";
+import { plain } from "../text/format.ts";
 import { explain, report } from "./toast.ts";
+
+/** Enough of a prompt to tell which it was. */
+const QUOTED_CHARS = 200;
 
 export interface Outgoing {
   promptId: string;
@@ -50,7 +54,7 @@ export class Outbox {
   }
 
   remove(promptId: string | undefined): void {
-    if (!this.prompts.peek().some((outgoing) => outgoing.promptId === promptId)) return;
+    if (!this.#has(promptId)) return;
     this.#store.remove(`outbox:${promptId}`);
     this.prompts.value = this.prompts.peek().filter((outgoing) => outgoing.promptId !== promptId);
   }
@@ -65,6 +69,10 @@ export class Outbox {
   retry(promptId: string): void {
     this.#setError(promptId, undefined);
     this.flush();
+  }
+
+  #has(promptId: string | undefined): boolean {
+    return this.prompts.peek().some((outgoing) => outgoing.promptId === promptId);
   }
 
   #setError(promptId: string, error: string | undefined): void {
@@ -84,6 +92,8 @@ export class Outbox {
       this.remove(promptId);
     } catch (error) {
       if (!(error instanceof RequestError)) return;
+      if (error.code === Code.notFound && this.#has(promptId))
+        report(`The session for this message has been deleted: “${plain(prompt).slice(0, QUOTED_CHARS)}”`);
       // A turn that failed has its prompt and the reason in the log.
       if (error.turn || error.code === Code.notFound) this.remove(promptId);
       else this.#setError(promptId, explain(error));
