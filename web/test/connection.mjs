@@ -4,6 +4,7 @@ import {
   button,
   desktopScenario,
   errand,
+  field,
   gone,
   idle,
   newCode,
@@ -116,7 +117,7 @@ desktopScenario(
   { stranger: true },
 );
 
-desktopScenario("a prompt that waited for a session that was deleted meanwhile is reported", async (page) => {
+desktopScenario("a prompt that waited for a session that was deleted meanwhile goes to the next one", async (page) => {
   await startSession(page, "fake");
   relay.cut();
   await offline(page).waitFor();
@@ -126,5 +127,27 @@ desktopScenario("a prompt that waited for a session that was deleted meanwhile i
   await page.getByRole("link", { name: "New session" }).first().click();
   relay.mend();
   await foreground(page);
-  await page.getByText("has been deleted: “Written on the train”").waitFor();
+  await page.getByText("its session has been deleted").waitFor();
+  await startSession(page, "fake");
+  assert.equal(await field(page).inputValue(), "Written on the train");
 });
+
+desktopScenario(
+  "a steer that fails after its session was left and opened again joins the newer draft",
+  async (page) => {
+    await startSession(page);
+    await send(page, "Count to six");
+    await shows(page, "One two three.");
+    await field(page).fill("My steer");
+    relay.deafen();
+    await button(page, "Steer").click();
+    await page.getByRole("link", { name: "New session" }).first().click();
+    await gone(field(page));
+    await page.goBack();
+    await field(page).fill("Newer text");
+    relay.cut();
+    await page.getByText("Check whether the agent got this").waitFor();
+    assert.deepEqual((await field(page).inputValue()).split("\n\n"), ["My steer", "Newer text"]);
+    await errand("proceed");
+  },
+);

@@ -12,7 +12,7 @@ import { LogWindow, PAGE, SCREEN } from "../timeline/window.ts";
 import { Approvals } from "./approvals.ts";
 import type { Cache } from "./cache.ts";
 import type { Computer } from "./computer.ts";
-import { Draft } from "./draft.ts";
+import { type Draft, openDraft } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Previews } from "./previews.ts";
 import type { Roster } from "./roster.ts";
@@ -56,7 +56,7 @@ export class Chat {
 
   constructor({ connection, outbox, store, cache, previews, roster }: Computer, id: string) {
     this.id = id;
-    this.draft = new Draft(store, id);
+    this.draft = openDraft(store, id);
     this.#connection = connection;
     this.#outbox = outbox;
     this.#cache = cache;

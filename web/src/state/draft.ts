@@ -1,4 +1,4 @@
-import { type Signal, signal } from "@preact/signals";
+import { signal } from "@preact/signals";
 import type { Store } from "../browser/storage.ts";
 import type { ContentBlock } from "../net/api.gen.ts";
 import { plain } from "../text/format.ts";
@@ -7,10 +7,10 @@ import { report } from "./toast.ts";
 
 /** What is being written in a session. Text and attachments are stored apart, so that a key press writes little. */
 export class Draft {
-  readonly text: Signal<string>;
-  readonly attachments: Signal<ContentBlock[]>;
+  readonly text = signal("");
+  readonly attachments = signal<ContentBlock[]>([]);
   /** Links to the files that were chosen after an `@`. One is sent if the text still names it. */
-  #links: ContentBlock[];
+  #links: ContentBlock[] = [];
   readonly #store: Store;
   readonly #id: string;
   /** Each part as this draft last read or wrote it. */
@@ -19,8 +19,13 @@ export class Draft {
   constructor(store: Store, sessionId: string) {
     this.#store = store;
     this.#id = sessionId;
-    this.text = signal(this.#load<string>("draft") ?? "");
-    this.attachments = signal(this.#load<ContentBlock[]>("images") ?? []);
+    this.read();
+  }
+
+  /** Takes what is stored. */
+  read(): void {
+    this.text.value = this.#load<string>("draft") ?? "";
+    this.attachments.value = this.#load<ContentBlock[]>("images") ?? [];
     this.#links = this.#load<ContentBlock[]>("links") ?? [];
   }
 
@@ -83,4 +88,30 @@ export class Draft {
     }
     this.#stored.set(part, value);
   }
+}
+
+/** The drafts that were opened, for as long as anything holds them. */
+const opened = new Map<string, WeakRef<Draft>>();
+
+/** A session's draft, for its composer. It is the one that late answers from an earlier visit write to. */
+export function openDraft(store: Store, sessionId: string): Draft {
+  const key = store.prefix + sessionId;
+  const held = opened.get(key)?.deref();
+  held?.read();
+  const draft = held ?? new Draft(store, sessionId);
+  opened.set(key, new WeakRef(draft));
+  return draft;
+}
+
+const NEXT_SESSION = "next";
+
+/** Keeps a prompt whose session is gone, until `passToSession`. */
+export function keepForNextSession(store: Store, prompt: ContentBlock[]): void {
+  new Draft(store, NEXT_SESSION).restore(prompt);
+}
+
+export function passToSession(store: Store, sessionId: string): void {
+  const kept = new Draft(store, NEXT_SESSION);
+  new Draft(store, sessionId).restore(kept.blocks);
+  kept.clear();
 }

@@ -5,11 +5,8 @@ import type { ContentBlock } from "../net/api.gen.ts";
 import type { Connection } from "../net/connection.ts";
 import { RequestError } from "../net/peer.ts";
 import { Code } from "../net/protocol.ts";
-import { plain } from "../text/format.ts";
+import { keepForNextSession } from "./draft.ts";
 import { explain, report } from "./toast.ts";
-
-/** Enough of a prompt to tell which it was. */
-const QUOTED_CHARS = 200;
 
 export interface Outgoing {
   promptId: string;
@@ -92,8 +89,10 @@ export class Outbox {
       this.remove(promptId);
     } catch (error) {
       if (!(error instanceof RequestError)) return;
-      if (error.code === Code.notFound && this.#has(promptId))
-        report(`The session for this message has been deleted: “${plain(prompt).slice(0, QUOTED_CHARS)}”`);
+      if (error.code === Code.notFound && this.#has(promptId)) {
+        keepForNextSession(this.#store, prompt);
+        report("A message was not sent, since its session has been deleted. Start a session to get it back.");
+      }
       // A turn that failed has its prompt and the reason in the log.
       if (error.turn || error.code === Code.notFound) this.remove(promptId);
       else this.#setError(promptId, explain(error));

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { SetupResult, WorktreeOptions } from "../net/api.gen.ts";
 import type { Computer } from "../state/computer.ts";
 import { computers } from "../state/computers.ts";
+import { passToSession } from "../state/draft.ts";
 import { go, href, unlessLeft } from "../state/route.ts";
 import { type Choice, createSession, usableModes } from "../state/start.ts";
 import { explain, report } from "../state/toast.ts";
@@ -24,6 +25,7 @@ async function startSession(
   const session = await createSession(connection, choice.cwd, worktree);
   await connection.callUntilAnswered("session/set_mode", { sessionId: session, modeId: choice.mode });
   store.set("choice", choice);
+  passToSession(store, session);
   open({ computer: id, session });
 }
 
