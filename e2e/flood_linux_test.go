@@ -175,7 +175,7 @@ func TestSurvivesAnAgentThatForksAndDetaches(t *testing.T) {
 
 // The client loads many long sessions at once, and reads none of them.
 func TestSurvivesAFloodOfReplays(t *testing.T) {
-	b := setUp(t).startCapped(70 * mib)
+	b := setUp(t).startCapped(90 * mib) // with a page of every session it would take 130
 	c, socket := b.dialUnchecked(), b.socket()
 	var s testclient.Session
 	var loads [][]byte

@@ -24,10 +24,10 @@ const (
 	// The heap may grow between two collections by minHeadroom, or by a quarter if that is more.
 	minHeadroom, headroomShare = 12 << 20, 4
 	// While less than smallHeap is live and collections are less than busyGap apart, GOGC
-	// is busyPercent and not calmPercent, its default. A larger heap's peak stays as it was.
+	// is busyPercent and not calmPercent, its default. That costs about 5 MB.
 	smallHeap                = 4 << 20
 	busyGap                  = 100 * time.Millisecond
-	calmPercent, busyPercent = 100, 250
+	calmPercent, busyPercent = 100, 200
 )
 
 // Start adjusts the runtime's soft memory limit and pacing after each collection, for
