@@ -23,7 +23,7 @@ RACE_TEST := env GORACE=atexit_sleep_ms=0 $(TEST) -race $(UNWATCHED)
 # A test of e2e/ waits for a third of its time.
 PARALLEL := $$(($$(getconf _NPROCESSORS_ONLN) * 3 / 2))
 # The short ones come last, to fill the gaps.
-TEST_PARTS := test-e2e test-packages test-web test-git test-figures test-e2e-race
+TEST_PARTS := test-e2e test-web test-packages test-git test-figures test-e2e-race
 
 .PHONY: build run install uninstall dist quick test $(TEST_PARTS) system-packages browsers lint lint-go lint-page generate demo bench soak clean
 
