@@ -265,6 +265,18 @@ func TestAForkWorksInItsOwnWorktreeOrWithAnotherAgent(t *testing.T) {
 	})
 }
 
+// importsUpTo imports a thread as its file was before the first line that has the text.
+func (b *bridge) importsUpTo(thread, text string) {
+	b.t.Helper()
+	files := b.threadFiles()
+	path := files[slices.IndexFunc(files, func(path string) bool { return strings.Contains(path, thread) })]
+	whole := read(path)
+	before, _, _ := strings.Cut(whole, text)
+	b.write(path, before[:strings.LastIndexByte(before, '\n')+1])
+	b.importsOne(thread)
+	b.write(path, whole)
+}
+
 func TestImportedAndInheritedTurnsAreRewoundInTheAgentsOwnMemory(t *testing.T) {
 	forEach(t, []string{"codex", "claude"}, func(t *testing.T, agent string) {
 		b := setUp(t)
@@ -275,6 +287,7 @@ func TestImportedAndInheritedTurnsAreRewoundInTheAgentsOwnMemory(t *testing.T) {
 		thread := b.importsOne("--list").ThreadID
 		b.model.Script(reply{testmodel.Say("told-two")})
 		b.atDesk(agent, b.work, thread, "ask-two")
+		b.importsUpTo(thread, "ask-two") // Codex has begun that turn, and not yet written its prompt
 		s := b.follow(b.importsOne(thread).SessionID)
 		b.model.Script(reply{testmodel.Say("told-desk")})
 		b.atDesk(agent, b.work, thread, "ask-desk")

@@ -36,6 +36,9 @@ type Bookmark struct {
 	Offset int64  `json:"offset"` // of the latest prompt
 	At     int64  `json:"at"`     // that prompt's time, in Unix milliseconds
 	Lines  int64  `json:"lines"`  // read from there on
+
+	// Former is the thread's position before its present one, if no prompt has been read since it moved.
+	Former string `json:"former,omitempty"`
 }
 
 func (s *Session) saveThreads(tx *database.Tx) error {

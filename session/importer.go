@@ -91,7 +91,7 @@ func (im *importer) run(ctx context.Context, path string) (err error) {
 		return err
 	}
 	defer t.close()
-	im.position, im.reported = thread.Position, thread.Position != ""
+	im.position, im.reported, im.former = thread.Position, thread.Position != "", thread.Imported.Former
 	if im.Read = t.size; !t.endsAt(thread.Imported) {
 		if err := im.addNew(ctx, t, log, thread.Imported); err != nil {
 			return err
@@ -209,6 +209,7 @@ func (im *importer) store(ctx context.Context, piece []addition, mark history.Bo
 		for _, a := range piece {
 			im.add(a)
 		}
+		mark.Former = im.former // the prompt may be left for the next import
 		o.record.editThread(im.provider.Agent, func(t *history.Thread) { t.Imported, t.Position = mark, im.position })
 		return nil
 	})
