@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // Inspect makes the checks that [Open] makes, reads every page, and returns the
@@ -42,6 +45,7 @@ func InspectDerived(ctx context.Context, path string) error {
 // the end. Like [Inspect], it changes no file.
 func DamagedSessions(ctx context.Context, path string) (ids []string, _ error) {
 	err := readOnly(path, func(reader *sql.DB) error {
+		ids = nil
 		return each(ctx, reader, func(row *sql.Rows) (bool, error) {
 			var id string
 			var num int64
@@ -60,6 +64,7 @@ func DamagedSessions(ctx context.Context, path string) (ids []string, _ error) {
 	return ids, err
 }
 
+// readOnly may call read more than once.
 func readOnly(path string, read func(*sql.DB) error) error {
 	if err := checkWAL(path); err != nil {
 		return err
@@ -74,7 +79,22 @@ func readOnly(path string, read func(*sql.DB) error) error {
 		return err
 	}
 	defer reader.Close()
+	for range tornRetries {
+		if err := read(reader); !isTornRead(err) {
+			return err
+		}
+	}
 	return read(reader)
+}
+
+// tornRetries is ample: each try would have to meet a commit within a microsecond or so.
+const tornRetries = 5
+
+// isTornRead reports whether a read began just as another process committed. It
+// saw half a header in the -shm file, and being read-only, SQLite did not look again.
+func isTornRead(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code() == sqlite3.SQLITE_READONLY_RECOVERY
 }
 
 func checkPages(ctx context.Context, reader *sql.DB) error {
