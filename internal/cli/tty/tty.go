@@ -57,6 +57,7 @@ type Exit struct {
 // A Session is one use of the user's terminal.
 type Session struct {
 	in, out *os.File
+	piped   bool        // in is no terminal. One that has closed looks the same, so this is noted at the start
 	aside   *os.File    // for Bridge's own words
 	keys    chan []byte // closed at the end of the input
 	typed   []byte      // ahead of the program's start
@@ -72,7 +73,10 @@ type Session struct {
 
 // New returns a session on the given input and output, which need not be terminals.
 func New(in, out, aside *os.File) *Session {
-	return &Session{in: in, out: out, display: display{out: out}, aside: aside, keys: make(chan []byte), exit: make(chan Exit, 1), stained: make(chan struct{}, 1)}
+	return &Session{
+		in: in, out: out, piped: !term.IsTerminal(int(in.Fd())), display: display{out: out}, aside: aside,
+		keys: make(chan []byte), exit: make(chan Exit, 1), stained: make(chan struct{}, 1),
+	}
 }
 
 // Warn shows a warning about the connection, until the screen can be painted again.
@@ -235,10 +239,10 @@ func (s *Session) relay(remote *remote, fromStart bool, signals <-chan os.Signal
 	if remote.sendOrDetach(s.typed) {
 		return nil, nil
 	}
-	piped, midLine := !term.IsTerminal(int(s.in.Fd())), false
+	midLine := false
 	for inputEnded := false; ; {
 		keys := s.keys
-		if inputEnded || piped && remote.queue.len() >= pipeAhead {
+		if inputEnded || s.piped && remote.queue.len() >= pipeAhead {
 			keys = nil
 		}
 		select {
@@ -252,6 +256,10 @@ func (s *Session) relay(remote *remote, fromStart bool, signals <-chan os.Signal
 				return nil, remote.client.Err()
 			}
 		case typed, open := <-keys:
+			if !open && !s.piped { // the window was closed. Ctrl-D would end a shell or an agent
+				remote.flush()
+				return nil, nil
+			}
 			if inputEnded = !open; inputEnded {
 				if typed = []byte{ctrlD}; midLine { // there it only ends the line
 					typed = append(typed, ctrlD)

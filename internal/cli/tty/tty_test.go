@@ -118,3 +118,16 @@ func TestAPipeThatHadToWaitGoesOnOnceBridgeIsBack(t *testing.T) {
 		t.Errorf("%d bytes arrived, or not in order", len(typed))
 	}
 }
+
+// Its input may end before SIGHUP arrives, or with none.
+func TestClosingTheWindowDetachesAndTypesNothing(t *testing.T) {
+	keyboard, in, err := pty.Open()
+	must(t, err)
+	defer in.Close()
+	server := newAwayServer()
+	close(server.back)
+	server.detaches(t, in, func() { _ = keyboard.Close() })
+	if server.typed.Len() > 0 {
+		t.Errorf("the program was sent %q", &server.typed)
+	}
+}
