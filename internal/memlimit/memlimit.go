@@ -34,35 +34,36 @@ const (
 // the rest of the process's life. It does nothing if GOMEMLIMIT or GOGC is set.
 func Start() {
 	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		adjust(time.Time{})
+		debug.SetMemoryLimit(minLimit)
+		afterNextCollection(time.Time{})
 	}
 }
 
-func adjust(lastCollection time.Time) {
-	debug.SetMemoryLimit(limit())
-	runtime.AddCleanup(new(*byte), afterCollection, lastCollection) // the next collection frees this object
-}
-
-func afterCollection(previous time.Time) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() < smallHeap && time.Since(previous) < busyGap {
+// adjust is given the time of the collection before the one that has just ended, if there was one.
+func adjust(previous time.Time) {
+	live, overhead := measure()
+	debug.SetMemoryLimit(max(minLimit, overhead+live+max(minHeadroom, live/headroomShare)))
+	if live < smallHeap && time.Since(previous) < busyGap {
 		debug.SetGCPercent(busyPercent)
 	} else {
 		debug.SetGCPercent(calmPercent)
 	}
-	adjust(time.Now())
+	afterNextCollection(time.Now())
 }
 
-func limit() int64 {
+func afterNextCollection(last time.Time) {
+	runtime.AddCleanup(new(*byte), adjust, last) // the next collection frees this object
+}
+
+// measure returns the live heap, and the stacks, metadata and fragmentation that count toward the limit too.
+func measure() (live, overhead int64) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
 	}
 	metrics.Read(samples)
 	value := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	live := value(0)
-	overhead := value(1) - value(2) - value(3) - value(4) // stacks, metadata and fragmentation count toward the limit too
-	return max(minLimit, overhead+live+max(minHeadroom, live/headroomShare))
+	return value(0), value(1) - value(2) - value(3) - value(4)
 }
 
 // largeAllocation is the size from which memory is worth the few milliseconds of a collection.
